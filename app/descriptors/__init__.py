@@ -1,0 +1,1 @@
+"""Aligned faces to feature vectors."""
