@@ -30,3 +30,39 @@ class TooLarge(LimenError):
 
 class Unavailable(LimenError):
     """Something that the work needs is missing for now."""
+
+
+class Malformed(LimenError):
+    """The request's body could not be read."""
+
+
+class Unauthenticated(LimenError):
+    """No key was given, or not a valid one."""
+
+
+class Forbidden(LimenError):
+    """The key may not do this."""
+
+
+class NotFound(LimenError):
+    """What the request names does not exist."""
+
+
+class Conflict(LimenError):
+    """The request clashes with what is stored."""
+
+
+class TooManyRequests(LimenError):
+    """A key has passed its rate."""
+
+
+class StorageFull(LimenError):
+    """There is no room to write."""
+
+    @classmethod
+    def of(cls, place: str) -> "StorageFull":
+        return cls(
+            "storage_full",
+            f"The disk that holds {place} is full, so the request was refused. "
+            "Free some space; Limen then carries on without a restart.",
+        )
