@@ -1,0 +1,152 @@
+"""Recordings and streams, decoded one frame at a time."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from app.arrays import Pixels
+from app.errors import InvalidInput, UnsupportedMedia
+from app.media.frame import Frame
+from app.media.info import MediaInfo, MediaLimits
+
+_ROTATIONS = {
+    90: cv2.ROTATE_90_COUNTERCLOCKWISE,
+    180: cv2.ROTATE_180,
+    270: cv2.ROTATE_90_CLOCKWISE,
+}
+_USUAL_FPS = 25
+_MOST_FPS = 240
+_WIDEST_PIXEL = 4.0
+_MISSING_TAIL_S = 0.5
+"""A recording that ends this much sooner than its header says was cut off."""
+
+
+class Clip:
+    def __init__(
+        self, container: InputContainer, limits: MediaLimits, threads: int = 1, start_s: float = 0
+    ) -> None:
+        """Frames before `start_s` are left out; times still count from the clip's start."""
+        self._container = container
+        self._limits = limits
+        self._start_s = start_s
+        self._stream = _video_stream(container)
+        self._step_s = 1 / min(float(self._stream.guessed_rate or _USUAL_FPS), _MOST_FPS)
+        self._declared_s = _declared_duration(container, self._stream)
+        self._reformatter = VideoReformatter()
+        self._complete = True
+        self._end_s = 0.0
+
+        codec = self._stream.codec_context
+        limits.check_pixels(codec.width, codec.height)
+        limits.check_duration(self._declared_s or 0)
+        codec.options = {"max_pixels": str(limits.max_pixels)}
+        codec.thread_count = threads
+        self._stream.thread_type = "AUTO"
+
+        self._decoded = self._decode()
+        first = next(self._decoded, None)
+        if first is None:
+            raise InvalidInput("damaged_media", "The clip has no frame that can be decoded.")
+        self._first = first
+        self._turn = _ROTATIONS.get(round(first.rotation) % 360)
+        aspect = float(self._stream.sample_aspect_ratio or codec.sample_aspect_ratio or 1)
+        aspect = min(max(aspect, 1 / _WIDEST_PIXEL), _WIDEST_PIXEL)
+        self._size = max(round(first.width * aspect), 1), first.height
+        limits.check_pixels(*self._size)
+        sideways = self._turn in (cv2.ROTATE_90_CLOCKWISE, cv2.ROTATE_90_COUNTERCLOCKWISE)
+        self._info = MediaInfo("video", *(self._size[::-1] if sideways else self._size))
+
+    @property
+    def info(self) -> MediaInfo:
+        duration_s = round(self._end_s, 3) if self._end_s else self._declared_s
+        return replace(self._info, duration_s=duration_s, complete=self._complete)
+
+    def frames(self) -> Iterator[Frame]:
+        time_s, count = 0.0, 0
+        picture: av.VideoFrame | None = self._first
+        if self._start_s and self._first.pts is not None:
+            self._seek(self._first.pts)
+        while picture is not None:
+            count += 1
+            self._limits.check_duration(max(time_s, count / _MOST_FPS))
+            if time_s >= self._start_s:
+                render = partial(self._render, picture)
+                yield Frame(round(time_s, 4), self._info.width, self._info.height, render)
+            previous, picture = picture, next(self._decoded, None)
+            time_s += self._step(previous, picture)
+        self._end_s = time_s
+        if self._declared_s and time_s < self._declared_s - _MISSING_TAIL_S:
+            self._complete = False
+
+    def _seek(self, first_pts: int) -> None:
+        assert self._stream.time_base is not None
+        # Some containers land after the wanted time, so aim a few key frames early.
+        lead_s = 10
+        if self._start_s > lead_s:
+            offset = int((self._start_s - lead_s) / self._stream.time_base)
+            self._container.seek(first_pts + offset, stream=self._stream)
+            self._decoded = self._decode()
+
+    def _step(self, picture: av.VideoFrame, following: av.VideoFrame | None) -> float:
+        """Raw streams have no clock, and joined recordings set theirs back."""
+        if following is None:
+            return max(float((picture.duration or 0) * (picture.time_base or 0)), self._step_s)
+        if picture.pts is None or following.pts is None or following.pts <= picture.pts:
+            return self._step_s
+        return float((following.pts - picture.pts) * (self._stream.time_base or 0))
+
+    def _decode(self) -> Iterator[av.VideoFrame]:
+        for packet in self._packets():
+            self._complete &= not (packet is not None and packet.is_corrupt)
+            try:
+                pictures = self._stream.codec_context.decode(packet)
+            except av.FFmpegError:
+                self._complete = False
+                continue
+            for picture in pictures:
+                if picture.is_corrupt:
+                    self._complete = False
+                else:
+                    yield picture
+
+    def _packets(self) -> Iterator["av.Packet[av.VideoStream] | None"]:
+        try:
+            yield from self._container.demux(self._stream)
+        except av.FFmpegError:
+            self._complete = False
+            yield None  # drains the decoder
+
+    def _render(self, picture: av.VideoFrame, _scale: float) -> Pixels:
+        # Converting at the coded size is FFmpeg's fast path, quicker than shrinking on the way.
+        converted = self._reformatter.reformat(picture, format="bgr24", threads=1)
+        pixels = converted.to_ndarray()
+        if picture.interlaced_frame:
+            pixels = pixels[::2]  # one field: the two show different moments
+        if (pixels.shape[1], pixels.shape[0]) != self._size:
+            pixels = cv2.resize(pixels, self._size)
+        return np.asarray(pixels if self._turn is None else cv2.rotate(pixels, self._turn))
+
+
+def _video_stream(container: InputContainer) -> av.VideoStream:
+    for stream in container.streams.video:
+        if not stream.disposition & av.stream.Disposition.attached_pic:
+            if stream.codec_context is None:
+                raise UnsupportedMedia("unsupported_media", "The clip's video codec is unknown.")
+            return stream
+    held = "only audio" if container.streams.audio else "no video"
+    raise UnsupportedMedia("no_video", f"The file holds {held}.")
+
+
+def _declared_duration(container: InputContainer, stream: av.VideoStream) -> float | None:
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    # Matroska states only when the file's clock ends, and sound may outlast the picture.
+    if container.duration and not container.streams.audio:
+        return max(container.duration - (container.start_time or 0), 0) / av.time_base or None
+    return None

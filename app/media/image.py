@@ -1,0 +1,93 @@
+"""Stills, and bursts of stills."""
+
+import io
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pi_heif
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from app.arrays import Pixels
+from app.errors import InvalidInput, TooLarge
+from app.media.frame import Frame
+from app.media.info import MediaInfo, MediaLimits
+
+Source = Path | bytes
+
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
+BURST_STEP_S = 0.2
+"""A burst has no clock, so its pictures are taken to be this far apart."""
+
+_QUARTER_TURNS = (5, 6, 7, 8)
+
+
+def prepare_decoders() -> None:
+    pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    Image.MAX_IMAGE_PIXELS = None  # MediaLimits.max_pixels is the one limit
+
+
+class Stills:
+    """One picture, or several taken as the frames of a clip."""
+
+    def __init__(self, sources: Sequence[Source], sizes: Sequence[tuple[int, int]]) -> None:
+        self._sources = sources
+        self._sizes = sizes
+        width, height = max(size[0] for size in sizes), max(size[1] for size in sizes)
+        self.info = MediaInfo("image" if len(sources) == 1 else "burst", width, height)
+
+    def frames(self) -> Iterator[Frame]:
+        for number, (source, size) in enumerate(zip(self._sources, self._sizes, strict=True)):
+            yield Frame(round(number * BURST_STEP_S, 3), *size, partial(_decode, source))
+
+
+def upright_size(source: Source, limits: MediaLimits) -> tuple[int, int] | None:
+    """Width and height from the header alone, or None if this is no picture."""
+    try:
+        with _open(source) as image:
+            width, height = image.size
+            limits.check_pixels(width, height)
+            turned = image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
+            # Pillow reports a TIFF's size already turned.
+            return (height, width) if turned and image.format != "TIFF" else (width, height)
+    except UnidentifiedImageError:
+        return None
+    except TooLarge:
+        raise
+    except Exception as error:
+        raise _damaged(error) from error
+
+
+def _open(source: Source) -> Image.Image:
+    return Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS)
+
+
+def _decode(source: Source, scale: float) -> Pixels:
+    try:
+        with _open(source) as image:
+            # JPEG can skip most of its work when a half, a quarter or an eighth will do.
+            wanted = max(int(image.width * scale), 1), max(int(image.height * scale), 1)
+            image.draft("RGB", wanted)
+            ImageOps.exif_transpose(image, in_place=True)
+            colour = _as_rgb(image)
+            packed = np.frombuffer(colour.tobytes("raw", "BGR"), np.uint8)
+            return packed.reshape(colour.height, colour.width, 3)
+    except Exception as error:
+        raise _damaged(error) from error
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode in ("I", "F") or image.mode.startswith("I;16"):
+        # Pillow would clip deep grey to white. Sensors fill anything from 10 to 16 bits.
+        values = np.asarray(image, np.float32)
+        image = Image.fromarray((values.clip(0) * (255 / (values.max() or 1))).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "gray"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _damaged(error: Exception) -> InvalidInput:
+    # Decoders raise many kinds of error for a damaged file.
+    cause = str(error).split(" (")[0]
+    return InvalidInput("damaged_media", f"The picture is damaged or cut off: {cause}.")
