@@ -50,8 +50,10 @@ class ObservedFace:
     """The picked frames, best first. An unusable face has only its best one."""
     path: list[tuple[float, Box]]
     """Each time at which the face was seen, and where."""
-    look: int | None = None
-    """1, 2, ... for an early report of a track that goes on; None once the track has ended."""
+    ended: bool = True
+    """False for an early look at a track that goes on."""
+    rate_share: float = 1.0
+    """This report's share of the false-match rate. The shares of one track sum to at most 1."""
 
     @property
     def best(self) -> View:

@@ -1,0 +1,46 @@
+"""Which part of a frame is worth searching: what has changed, and where faces were."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from app.arrays import Pixels
+from app.faces.box import Box
+from app.media.frame import Frame, Region
+
+_CELL_PX = 8
+_CHANGE_LEVELS = 8
+_SWEEP_S = 5.0
+"""The whole frame is searched this often, for a face that crept in."""
+_MARGIN_PX = 48
+
+
+class Motion:
+    def __init__(self) -> None:
+        self._searched: Pixels | None = None
+        """Each cell as it looked when it was last searched."""
+        self._swept_s = 0.0
+
+    def region(self, frame: Frame, faces: Sequence[Box]) -> Region | None:
+        whole = (0, 0, frame.width, frame.height)
+        cells = np.asarray(cv2.cvtColor(frame.pixels(whole, 1 / _CELL_PX), cv2.COLOR_BGR2GRAY))
+        if self._searched is None or frame.time_s - self._swept_s >= _SWEEP_S:
+            self._searched, self._swept_s = cells, frame.time_s
+            return whole
+        changed = (cv2.absdiff(cells, self._searched) > _CHANGE_LEVELS).astype(np.uint8)
+        # A face covers several cells; a lone one is noise, or the camera's clock.
+        changed[cv2.boxFilter(changed, -1, (3, 3), normalize=False) < 3] = 0
+        parts = [face.grown(1.5) for face in faces]
+        if changed.any():
+            parts.append(Box(*cv2.boundingRect(changed)).scaled(_CELL_PX))
+        if not parts:
+            return None
+        left = min(part.x for part in parts) - _MARGIN_PX
+        top = min(part.y for part in parts) - _MARGIN_PX
+        right = max(part.x + part.width for part in parts) + _MARGIN_PX
+        bottom = max(part.y + part.height for part in parts) + _MARGIN_PX
+        area = Box(left, top, right - left, bottom - top).intersection(Box(*whole))
+        x, y, width, height = area.scaled(1 / _CELL_PX).rounded()
+        self._searched[y : y + height, x : x + width] = cells[y : y + height, x : x + width]
+        return area.rounded() if min(width, height) else None

@@ -1,0 +1,41 @@
+"""When a track is reported, and as what."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from app.faces.glimpse import Glimpse
+from app.faces.observed import ObservedFace, View
+from app.faces.tracking import Track
+from app.options import Options
+
+_LOOKS_AT = (2, 4, 8, 16, 32, 128)
+"""A live track is looked at early when it has had this many usable frames."""
+_FINAL_SHARE = 0.5
+"""Of the false-match rate; the early looks divide the rest, so looking often adds no risk."""
+_SURE_DETECTION = 0.85
+
+
+class Reporter:
+    def __init__(self, view: Callable[[Glimpse, bool], View], options: Options) -> None:
+        self._view = view
+        self._options = options
+
+    def early(self, tracks: Iterable[Track]) -> Iterator[ObservedFace]:
+        for track in tracks if self._options.early_looks else ():
+            if track.looks < len(_LOOKS_AT) and track.picker.offered >= _LOOKS_AT[track.looks]:
+                track.looks += 1
+                yield self._report(track, False, (1 - _FINAL_SHARE) / len(_LOOKS_AT))
+
+    def final(self, tracks: Iterable[Track], frames_scanned: int) -> Iterator[ObservedFace]:
+        for track in tracks:
+            # A doubtful face in one frame of many is the detector's mistake.
+            doubtful = len(track.path) == 1 and track.best.patch.face.score < _SURE_DETECTION
+            if not (doubtful and frames_scanned > 2):
+                yield self._report(track, True, _FINAL_SHARE if track.looks else 1.0)
+
+    def _report(self, track: Track, ended: bool, rate_share: float) -> ObservedFace:
+        crops = self._options.crops
+        views = [
+            self._view(glimpse, crops == "all" or (crops == "best" and rank == 0))
+            for rank, glimpse in enumerate(track.picked())
+        ]
+        return ObservedFace(track.number, views, list(track.path), ended, rate_share)

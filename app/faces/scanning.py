@@ -1,0 +1,62 @@
+"""Which frames of a piece of media are searched for faces, and which parts of them."""
+
+from collections.abc import Iterator, Sequence
+
+from app.faces.box import Box
+from app.faces.detection import Detector, find_close_up, find_faces, search_scale
+from app.faces.glimpse import Glimpse
+from app.faces.motion import Motion
+from app.media.frame import Frame, Media, Region
+from app.media.info import MediaLimits
+from app.options import Options
+
+_INTERVAL_S = 0.13
+"""Frames closer than this add little, and a walking face moves under half its size."""
+
+
+class Scanner:
+    def __init__(
+        self, detector: Detector, media: Media, options: Options, limits: MediaLimits
+    ) -> None:
+        self._detector = detector
+        self._media = media
+        self._options = options
+        self._limits = limits
+        self._motion = Motion() if media.info.kind == "video" else None
+        self.scanned = 0
+
+    def frames(self) -> Iterator[Frame]:
+        due_s = 0.0
+        for frame in self._media.frames():
+            # A clip may be only a few frames long, so the first ones are all used.
+            if frame.time_s >= due_s or self.scanned < self._options.max_frames:
+                due_s = frame.time_s + _INTERVAL_S
+                self.scanned += 1
+                yield frame
+
+    def glimpses(self, frame: Frame, expected: Sequence[Box]) -> list[Glimpse]:
+        whole = (0, 0, frame.width, frame.height)
+        region = self._motion.region(frame, expected) if self._motion else whole
+        zone = self._zone(frame)
+        region = region and _within(region, zone)
+        if region is None:
+            return []
+        scale = search_scale(self._detector, frame, self._options.min_face_px)
+        faces = find_faces(self._detector, frame, region, scale)
+        if region == whole and all(face.box.size < min(whole[2:]) / 4 for face in faces):
+            faces = find_close_up(self._detector, frame, faces)
+        least_px = self._options.min_face_px or 0
+        faces = [f for f in faces if f.box.size >= least_px and zone.contains(*f.box.centre)]
+        self._limits.check_faces(len(faces))
+        return [Glimpse.take(frame, face) for face in faces]
+
+    def _zone(self, frame: Frame) -> Box:
+        zone = self._options.zone or Box(0, 0, 1, 1)
+        width, height = frame.width, frame.height
+        return Box(zone.x * width, zone.y * height, zone.width * width, zone.height * height)
+
+
+def _within(region: Region, zone: Box) -> Region | None:
+    # A face whose centre is in the zone may reach out of it.
+    shared = Box(*region).intersection(zone.grown(1.5)).rounded()
+    return shared if min(shared[2:]) > 0 else None

@@ -1,0 +1,67 @@
+"""The YuNet detector, with a second small network for exact points."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from app import models
+from app.arrays import Floats, Pixels
+from app.faces.alignment import warp
+from app.faces.box import Box
+from app.faces.detection import Detection
+from app.inference import Network, read_image_model
+
+_STRIDES = (8, 16, 32)
+_MIN_SCORE = 0.6
+_MAX_OVERLAP = 0.3
+_LANDMARKS_PX = 48
+
+
+class YuNet:
+    smallest_px = 16
+    largest_px = 256
+    cheap_area = 400 * 300
+
+    def __init__(self, models_dir: Path, threads: int, float32: bool) -> None:
+        self._faces = Network(
+            read_image_model(models_dir / models.DETECTOR), threads, float32=float32
+        )
+        landmarks = read_image_model(models_dir / f"{models.LANDMARKS}.xml", _LANDMARKS_PX)
+        self._landmarks = Network(landmarks, 1, float32=True)
+
+    def detect(self, pixels: Pixels) -> list[Detection]:
+        below, right = (-side % _STRIDES[-1] for side in pixels.shape[:2])
+        padded = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT)
+        outputs = self._faces(padded[None])
+        # The outputs are class, objectness, box and points, each at the three strides.
+        levels = [
+            _decode(stride, padded.shape[1] // stride, *outputs[level::3])
+            for level, stride in enumerate(_STRIDES)
+        ]
+        scores, boxes, points = (np.concatenate(part) for part in zip(*levels, strict=True))
+        kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), _MIN_SCORE, _MAX_OVERLAP)
+        return [Detection(Box(*boxes[i].tolist()), float(scores[i]), points[i]) for i in kept]
+
+    def locate_points(self, pixels: Pixels, face: Detection) -> Floats:
+        # The network learnt on boxes a little wider than YuNet's.
+        box = Box.around(*face.box.centre, face.box.width * 1.15, face.box.height)
+        scale = np.array([_LANDMARKS_PX / box.width, _LANDMARKS_PX / box.height])
+        to_input = np.column_stack([np.diag(scale), -scale * (box.x, box.y)])
+        found = self._landmarks(warp(pixels, to_input, _LANDMARKS_PX)[None])[0].reshape(5, 2)
+        back = cv2.invertAffineTransform(to_input)
+        return np.asarray(found * _LANDMARKS_PX @ back[:, :2].T + back[:, 2], np.float32)
+
+
+def _decode(stride: int, columns: int, *outputs: Floats) -> tuple[Floats, Floats, Floats]:
+    kind, objectness, box, points = (output[0] for output in outputs)
+    squared = kind[:, 0] * objectness[:, 0]
+    cells = np.flatnonzero(squared > _MIN_SCORE**2)
+    corner = np.column_stack([cells % columns, cells // columns]).astype(np.float32)
+    size = np.exp(box[cells, 2:]) * stride
+    centre = (corner + box[cells, :2]) * stride
+    return (
+        np.sqrt(squared[cells]),
+        np.hstack([centre - size / 2, size]),
+        (points[cells].reshape(-1, 5, 2) + corner[:, None]) * stride,
+    )

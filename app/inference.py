@@ -1,0 +1,73 @@
+"""The one place that imports OpenVINO."""
+
+import sys
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from app.arrays import Floats
+
+
+@cache
+def runtime() -> ModuleType:
+    # Importing OpenVINO sends a usage event unless its telemetry package seems absent.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino
+    import openvino.opset13
+
+    module: ModuleType = openvino
+    return module
+
+
+@cache
+def _core() -> Any:
+    return runtime().Core()
+
+
+class Network:
+    """A compiled graph with one input. For one thread at a time."""
+
+    def __init__(self, model: Any, threads: int, *, float32: bool) -> None:
+        """Without `float32`, the CPU's faster reduced precision is used where it has one."""
+        settings: dict[str, object] = {
+            "INFERENCE_NUM_THREADS": threads,
+            "NUM_STREAMS": 1,
+            "ENABLE_CPU_PINNING": False,  # several workers would pin to the same core
+            "CPU_RUNTIME_CACHE_CAPACITY": 400,  # bounds memory under many picture sizes
+        }
+        if float32:
+            settings["INFERENCE_PRECISION_HINT"] = "f32"
+        self._request = _core().compile_model(model, "CPU", settings).create_infer_request()
+
+    def __call__(self, values: np.ndarray) -> list[Floats]:
+        """The outputs, which hold only until the next call."""
+        tensor = runtime().Tensor(np.require(values, requirements="CW"), shared_memory=True)
+        self._request.set_input_tensor(tensor)
+        self._request.infer()
+        return [output.data for output in self._request.output_tensors]
+
+
+def read_image_model(
+    path: Path,
+    size: int | None = None,
+    *,
+    rgb: bool = False,
+    mean: float = 0.0,
+    scale: float = 1.0,
+) -> Any:
+    """A model changed to take (1, height, width, 3) BGR bytes; any size if `size` is None."""
+    ov = runtime()
+    model = _core().read_model(path)
+    model.reshape([1, 3, size or -1, size or -1])
+    steps = ov.preprocess.PrePostProcessor(model)
+    steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
+    steps.input().model().set_layout(ov.Layout("NCHW"))
+    steps.input().preprocess().convert_element_type(ov.Type.f32)
+    if rgb:
+        steps.input().preprocess().reverse_channels()
+    if (mean, scale) != (0.0, 1.0):
+        steps.input().preprocess().mean(mean).scale(scale)
+    return steps.build()
