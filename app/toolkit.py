@@ -1,0 +1,81 @@
+"""The detectors and descriptors of one process, each loaded when it is first needed."""
+
+from functools import cache
+from pathlib import Path
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from app.catalog import Catalog
+from app.descriptors.base import Descriptor
+from app.descriptors.baselines import AlignedFace, Eigenfaces, LocalBinaryPatterns, RawPixels
+from app.descriptors.dct import LocalDct
+from app.descriptors.describer import Describer
+from app.descriptors.mrh import MultiRegionHistograms
+from app.descriptors.neural import own_embedder, stock_embedder
+from app.faces.detection import Detector
+from app.faces.glimpse import Glimpse
+from app.faces.haar import Haar
+from app.faces.tracking import Unlikeness
+from app.faces.yunet import YuNet
+from app.media.image import prepare_decoders
+from app.mixture import Mixture
+from app.options import DetectorName, Recipe
+
+# Raw distances up to which two faces of one clip are taken for one person: usual, and strict.
+_SAME_PERSON = {"neural": (0.62, 0.48), "mrh": (1.15, 1.1)}
+
+
+class Toolkit:
+    def __init__(self, models_dir: Path, threads: int, float32: bool) -> None:
+        """The thread budget: `threads` for the networks, and one for everything else."""
+        prepare_decoders()
+        cv2.setNumThreads(1)
+        threadpool_limits(1)
+        self._catalog = Catalog(models_dir)
+        self._threads = threads
+        self._float32 = float32
+        self.detector = cache(self._detector)
+        self._descriptor = cache(self._load_descriptor)
+
+    def descriptor(self, name: str) -> Descriptor:
+        return self._descriptor(name, self._catalog.own_version(name))
+
+    def describer(self, recipe: Recipe) -> Describer:
+        descriptor = self.descriptor(recipe.descriptor) if recipe.descriptor else None
+        return Describer(self.detector(recipe.detector), descriptor, recipe.augment)
+
+    def unlikeness(self, detector: DetectorName) -> Unlikeness:
+        """For the tracker, by the tier's best descriptor, whichever one the gallery uses."""
+        name = "neural" if detector == "yunet" else "mrh"
+
+        def between(a: Glimpse, b: Glimpse, strict: bool) -> float:
+            features = self.describer(Recipe(detector, name)).features
+            distance = self._catalog.space(name, detector).distances(features(a), features(b))
+            return float(distance[0, 0]) / _SAME_PERSON[name][strict]
+
+        return between
+
+    def _detector(self, name: DetectorName) -> Detector:
+        if name == "haar":
+            return Haar()
+        self._catalog.require_models()
+        return YuNet(self._catalog.models_dir, self._threads, self._float32)
+
+    def _load_descriptor(self, name: str, _version: str | None) -> Descriptor:
+        match name:
+            case "mrh":
+                return MultiRegionHistograms(Mixture.load(self._catalog.fitted / "dictionary.npz"))
+            case "neural":
+                return stock_embedder(self._catalog.models_dir, self._threads, self._float32)
+            case "dct":
+                return LocalDct()
+            case "lbp":
+                return LocalBinaryPatterns()
+            case "pixels":
+                return RawPixels()
+            case "aligned":
+                return AlignedFace()
+            case "pca":
+                return Eigenfaces(self._catalog.fitted / "eigenfaces.npy")
+        return own_embedder(self._catalog.manifest(name), self._threads)
