@@ -1,0 +1,108 @@
+"""Runs takes through the service's own pipeline, and remembers the results."""
+
+import hashlib
+import pickle
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from rich.console import Console
+from rich.progress import track
+
+from app.catalog import Catalog
+from app.descriptors.base import Descriptor
+from app.errors import InvalidInput, TooLarge, UnsupportedMedia
+from app.evaluation.takes import Take
+from app.faces.alignment import GREY_64
+from app.faces.observed import ObservedFace, View
+from app.media.info import MediaLimits
+from app.options import DetectorName, Observation, Options, Recipe
+from app.pipeline import Observer
+
+Face = ObservedFace | None
+"""None where the take's face was not found."""
+
+
+class Features:
+    def __init__(self, catalog: Catalog, detector: DetectorName, cache_file: Path | None) -> None:
+        self.catalog = catalog
+        self.detector = detector
+        self.observer = Observer(catalog.models_dir, MediaLimits(), float32=True)
+        if cache_file:
+            cache_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._cache = sqlite3.connect(cache_file or ":memory:", timeout=60, isolation_level=None)
+        self._cache.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
+            "CREATE TABLE IF NOT EXISTS faces (key BLOB PRIMARY KEY, face BLOB)"
+        )
+
+    def of(
+        self,
+        takes: Sequence[Take],
+        descriptor: str,
+        options: Options | None = None,
+        augment: bool = False,
+    ) -> list[Face]:
+        loaded = self.observer.toolkit.descriptor(descriptor)
+        if loaded.layout != GREY_64:
+            return self._observed(takes, Recipe(self.detector, descriptor, augment), options)
+        return self.described(takes, loaded, options, augment)
+
+    def described(
+        self,
+        takes: Sequence[Take],
+        descriptor: Descriptor,
+        options: Options | None = None,
+        augment: bool = False,
+    ) -> list[Face]:
+        """The grey descriptors share one aligned face, which is what the cache keeps."""
+
+        def describe(view: View) -> View:
+            aligned = view.features.reshape(-1, GREY_64.size_px, GREY_64.size_px).astype(np.uint8)
+            return replace(view, features=np.array([descriptor.describe(f) for f in aligned]))
+
+        faces = self._observed(takes, Recipe(self.detector, "aligned", augment), options)
+        return [f and replace(f, views=[describe(view) for view in f.views]) for f in faces]
+
+    def _observed(
+        self, takes: Sequence[Take], recipe: Recipe, options: Options | None
+    ) -> list[Face]:
+        options = replace(options or Options(), crops="none")
+        named = recipe.descriptor or "aligned"
+        version = named != "aligned" and self.catalog.space(named, self.detector).version
+        console = Console(stderr=True)
+        faces = []
+        for take in track(
+            takes, "Finding faces", console=console, transient=True, disable=not console.is_terminal
+        ):
+            key = hashlib.sha256(repr((take.key, recipe, options, version, _code())).encode())
+            row = self._cache.execute("SELECT face FROM faces WHERE key = ?", [key.digest()])
+            if not (stored := row.fetchone()):
+                stored = [pickle.dumps(self._observe(take, recipe, options))]
+                self._cache.execute("REPLACE INTO faces VALUES (?, ?)", [key.digest(), *stored])
+            faces.append(pickle.loads(stored[0]))
+        return faces
+
+    def _observe(self, take: Take, recipe: Recipe, options: Options) -> Face:
+        try:
+            with take.open() as media:
+                return _the_person(take, self.observer.observe_media(media, recipe, options))
+        except (InvalidInput, TooLarge, UnsupportedMedia) as error:
+            raise InvalidInput(error.code, f"{take.files[0]}: {error}") from error
+
+
+def _the_person(take: Take, seen: Observation) -> Face:
+    middle = seen.media.width / 2, seen.media.height / 2
+
+    def presence(face: ObservedFace) -> float:
+        return sum(box.contains(*middle) if take.centred else box.size for _, box in face.path)
+
+    return max(filter(presence, seen.faces), key=presence, default=None)
+
+
+@cache
+def _code() -> str:
+    return "dev"

@@ -1,0 +1,1 @@
+"""Fits what the package ships in `app/fitted`."""
