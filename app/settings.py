@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
 
     workers: PositiveInt = Field(default_factory=lambda: min(_usable_cores(), 8))
+    float32: bool = False
     queue_size: int = Field(default=64, ge=0)
     queue_timeout_s: PositiveFloat = 30
     stall_timeout_s: PositiveFloat = 30

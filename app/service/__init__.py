@@ -1,0 +1,1 @@
+"""What Limen does, whoever asks: HTTP, a background loop or the command line."""

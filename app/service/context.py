@@ -1,0 +1,70 @@
+"""The long-lived parts of a running service, which every operation takes as `limen`."""
+
+import secrets
+import threading
+from collections.abc import Sequence
+
+from filelock import FileLock
+
+from app.arrays import Floats
+from app.catalog import Catalog
+from app.faces.observed import Crop
+from app.options import Observation, Options, Recipe
+from app.service import worker
+from app.service.folder import make_data_folder, open_database
+from app.service.indexes import Indexes
+from app.service.metrics import Metrics
+from app.service.pool import WorkerPool
+from app.service.uploads import Spool, Upload
+from app.settings import Settings
+from app.store.migrate import migrate
+
+
+class Limen:
+    def __init__(self, settings: Settings) -> None:
+        """Migrates the store. Starts no process and no thread."""
+        self.settings = settings
+        self.catalog = Catalog(settings.models_dir)
+        self.default_descriptor = settings.default_descriptor or self.catalog.default_descriptor
+        make_data_folder(settings)
+        self.database = open_database(settings)
+        migrate(self.database)
+        self.admin_key, self.admin_key_is_new = _admin_key(settings)
+        self.metrics = Metrics()
+        self.workers = WorkerPool(settings, self.metrics, settings.workers)
+        self.indexes = Indexes(self.database)
+        self.spool = Spool(settings.data_dir / "uploads")
+        self.rebuilding = threading.Lock()
+        self.ready = threading.Event()
+        """Set once every gallery's index is loaded."""
+        self.stopping = threading.Event()
+
+    def observe(self, uploads: Sequence[Upload], recipe: Recipe, options: Options) -> Observation:
+        files = [upload.content for upload in uploads]
+        return self.workers.call(worker.observe, files, recipe, options)
+
+    def describe(self, crops: Sequence[Crop], recipe: Recipe) -> list[Floats]:
+        return self.workers.call(worker.describe_crops, crops, recipe)
+
+    def close(self) -> None:
+        self.workers.close()
+        self.spool.close()
+        self.database.close()
+
+
+def _admin_key(settings: Settings) -> tuple[str, bool]:
+    """The key, and whether it was made just now."""
+    if settings.admin_key:
+        return settings.admin_key.get_secret_value().strip(), False
+    file = settings.admin_key_file
+    with FileLock(settings.data_dir / "admin.lock"):
+        if file.exists() and (kept := file.read_text("utf-8-sig").strip()):
+            return kept, False
+        key = new_secret()
+        file.touch(mode=0o600)
+        file.write_text(key + "\n")
+        return key, True
+
+
+def new_secret() -> str:
+    return f"limen_{secrets.token_urlsafe(32)}"

@@ -1,0 +1,178 @@
+"""Worker processes that start on demand and can be killed, so bad media fails one request."""
+
+import logging
+import multiprocessing
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+from app.errors import InvalidInput, LimenError, Unavailable
+from app.service import worker
+from app.service.logs import log
+from app.service.metrics import Metrics
+from app.service.worker import Bench, Message
+from app.settings import Settings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+START_TIMEOUT_S = 60
+SPARE_AFTER_S = 120
+CANCEL_CHECK_S = 0.1
+
+
+class _Worker:
+    def __init__(self, settings: Settings) -> None:
+        # Forking would copy the service's threads' locks and its database connections.
+        context = multiprocessing.get_context("spawn")
+        self.pipe, far_end = context.Pipe()
+        arguments = (far_end, settings.models_dir, settings.media_limits, settings.float32)
+        self.process = context.Process(target=worker.run, args=arguments, daemon=True)
+        self.process.start()
+        far_end.close()
+        self.reusable = False
+        self.idle_since = time.monotonic()
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.pipe.close()
+
+
+class WorkerPool:
+    """Calls block their thread while they wait for a worker, and while it works."""
+
+    def __init__(self, settings: Settings, metrics: Metrics, size: int) -> None:
+        self._settings = settings
+        self._metrics = metrics
+        self._places = threading.Semaphore(size)
+        self._lock = threading.Lock()
+        self._idle: list[_Worker] = []
+        self._busy: set[_Worker] = set()
+        self._closed = False
+
+    def call(
+        self, task: Callable[Concatenate[Bench, P], T], *arguments: P.args, **_: P.kwargs
+    ) -> T:
+        with self._borrow() as lent, self._metrics.stage_seconds.labels("observe").time():
+            [(_kind, result)] = self._converse(lent, task, arguments, None)
+        return cast(T, result)
+
+    def stream(
+        self, task: Callable[..., Iterator[T]], *arguments: Any, cancel: threading.Event | None
+    ) -> Generator[T, None, None]:
+        """The task's items as they come. Closing this early, or `cancel`, ends the worker."""
+        with self._borrow() as lent:
+            for kind, item in self._converse(lent, task, arguments, cancel):
+                if kind == "item":
+                    yield item
+
+    def retire_spares(self) -> None:
+        """Give back the memory of workers that have long been idle, but keep one warm."""
+        cutoff = time.monotonic() - SPARE_AFTER_S
+        with self._lock:
+            spares = [spare for spare in self._idle[:-1] if spare.idle_since < cutoff]
+            self._idle = [kept for kept in self._idle if kept not in spares]
+        for spare in spares:
+            spare.stop()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            idle, self._idle = self._idle, []
+            for busy in self._busy:
+                busy.process.kill()
+        for spare in idle:
+            spare.stop()
+
+    @contextmanager
+    def _borrow(self) -> Iterator[_Worker]:
+        with self._metrics.stage_seconds.labels("queue").time():
+            if not self._places.acquire(timeout=self._settings.queue_timeout_s):
+                raise Unavailable("busy", "All workers are busy. Try again shortly.")
+        try:
+            lent = self._take()
+            try:
+                if not lent.reusable:
+                    self._await_start(lent)
+                yield lent
+            finally:
+                self._give_back(lent)
+        finally:
+            self._places.release()
+
+    def _take(self) -> _Worker:
+        with self._lock:
+            if self._closed:
+                raise _stopping()
+            while self._idle and not self._idle[-1].process.is_alive():
+                self._idle.pop().stop()
+            lent = self._idle.pop() if self._idle else _Worker(self._settings)
+            self._busy.add(lent)
+            return lent
+
+    def _give_back(self, lent: _Worker) -> None:
+        with self._lock:
+            self._busy.remove(lent)
+            if lent.reusable and not self._closed:
+                lent.idle_since = time.monotonic()
+                self._idle.append(lent)
+                return
+        lent.stop()
+
+    def _await_start(self, lent: _Worker) -> None:
+        try:
+            if lent.pipe.poll(START_TIMEOUT_S) and lent.pipe.recv():
+                return
+        except (EOFError, OSError):
+            pass
+        raise Unavailable("no_worker", "A worker process could not start; see the service's log.")
+
+    def _converse(
+        self,
+        lent: _Worker,
+        task: Callable[..., Any],
+        arguments: tuple[Any, ...],
+        cancel: threading.Event | None,
+    ) -> Iterator[tuple[Message, Any]]:
+        lent.reusable = False
+        try:
+            lent.pipe.send((task, arguments))
+            while self._await_message(lent, cancel):
+                kind, value = lent.pipe.recv()
+                lent.reusable = kind in ("done", "refused")
+                if kind == "refused":
+                    raise value
+                if kind == "failed":
+                    raise self._lost("crashed", **value)
+                if kind != "alive":
+                    yield kind, value
+                if kind == "done":
+                    return
+        except (EOFError, OSError):
+            raise self._lost("crashed", exit_code=lent.process.exitcode) from None
+
+    def _await_message(self, lent: _Worker, cancel: threading.Event | None) -> bool:
+        deadline = time.monotonic() + self._settings.stall_timeout_s
+        while not (cancel and cancel.is_set()):
+            if lent.pipe.poll(CANCEL_CHECK_S):
+                return True
+            if time.monotonic() > deadline:
+                raise self._lost("stalled")
+        return False
+
+    def _lost(self, cause: str, **facts: Any) -> LimenError:
+        if self._closed:
+            return _stopping()
+        self._metrics.workers_lost.labels(cause).inc()
+        log(f"worker {cause}", logging.ERROR, **facts)
+        return InvalidInput(
+            f"decoder_{cause}",
+            f"The process that read this file {cause}. The file is probably damaged.",
+        )
+
+
+def _stopping() -> Unavailable:
+    return Unavailable("stopping", "The service is stopping.")

@@ -1,0 +1,105 @@
+"""Records a search: its audit entry and its sightings, in one transaction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import Connection
+
+from app.faces.observed import Crop
+from app.service.actor import Actor
+from app.service.context import Limen
+from app.service.schemas.identification import Face, Search
+from app.store import sightings, subjects
+from app.store.galleries import GalleryRow
+from app.store.schema import now
+
+KEPT = ("match", "possible")
+OUTCOMES = ("match", "possible", "unknown", "unusable")
+"""A search's outcome is the first of these that any face has."""
+
+
+@dataclass(frozen=True)
+class JudgedFace:
+    face: Face
+    crop: Crop | None
+
+
+def record_identification(
+    limen: Limen,
+    connection: Connection,
+    actor: Actor,
+    gallery: GalleryRow,
+    search: Search,
+    judged: Sequence[JudgedFace],
+    input_sha256: str | None,
+    action: str = "identify",
+) -> None:
+    """Call it in a write transaction, and tell nobody the result until that commits."""
+    faces = [one.face for one in judged]
+    refresh_names(connection, [face for face in faces if face.decision in KEPT])
+    decisions = {face.decision for face in faces}
+    actor.log(
+        connection,
+        action,
+        gallery,
+        entry_id=search.id,
+        subject_ids=[_about(face) for face in faces if face.decision in KEPT],
+        outcome=next((outcome for outcome in OUTCOMES if outcome in decisions), "no_face"),
+        input_sha256=input_sha256,
+        method=search.method,
+        max_false_match_rate=gallery.max_false_match_rate,
+        source=search.source,
+        faces=[_logged(face) for face in faces],
+    )
+    for one in judged:
+        limen.metrics.faces.labels(one.face.decision).inc()
+        if one.face.decision in KEPT:
+            _keep(limen, connection, gallery, search, one)
+
+
+def refresh_names(connection: Connection, faces: Sequence[Face]) -> None:
+    """Give each subject its present name, and leave out any that was erased since the search."""
+    present = subjects.hold(connection, {c.subject.id for f in faces for c in f.candidates})
+    for face in faces:
+        if face.decision in KEPT and _about(face) not in present:
+            face.decision, face.subject = "unknown", None
+        face.candidates = [c for c in face.candidates if c.subject.id in present]
+        for subject in filter(None, [face.subject, *(c.subject for c in face.candidates)]):
+            subject.name = present[subject.id]["name"]
+            subject.external_id = present[subject.id]["external_id"]
+
+
+def _about(face: Face) -> str:
+    return (face.subject or face.candidates[0].subject).id
+
+
+def _logged(face: Face) -> dict[str, object]:
+    facts = face.model_dump(include={"id", "decision", "distance", "confidence", "thresholds"})
+    return facts | {"subject_id": _about(face) if face.decision in KEPT else None}
+
+
+def _keep(
+    limen: Limen, connection: Connection, gallery: GalleryRow, search: Search, judged: JudgedFace
+) -> None:
+    face, moment = judged.face, now()
+    assert judged.crop is not None
+    evidence = face.model_dump(include={"distance", "confidence", "thresholds", "box", "time_s"})
+    evidence["track"] = face.track.model_dump(exclude={"path"}) | {"path": None}
+    start = search.captured_at
+    values = {
+        "id": face.id,
+        "gallery_id": gallery.id,
+        "subject_id": _about(face),
+        "identification_id": search.id,
+        "decision": face.decision,
+        "source": search.source,
+        "reference": search.reference,
+        "seen_at": start + timedelta(seconds=face.time_s) if start else moment,
+        "created_at": moment,
+        "evidence": evidence,
+        "quality": face.quality,
+    }
+    doubt = timedelta(hours=limen.settings.possible_crop_hours)
+    expiry = moment + doubt if face.decision == "possible" else None
+    sightings.insert(connection, values, judged.crop, expiry)

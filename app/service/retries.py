@@ -1,0 +1,54 @@
+"""Gives a retried search its first answer, and records nothing twice."""
+
+import hashlib
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from app.errors import InvalidInput
+from app.service.actor import Actor
+from app.service.context import Limen
+from app.service.recording import refresh_names
+from app.service.schemas.identification import Identification, SearchOptions
+from app.store import replies
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Attempt:
+    id: str
+    fingerprint: str
+    options: SearchOptions
+
+    @classmethod
+    def of(
+        cls, actor: Actor, idempotency_key: str, options: SearchOptions, *request: object
+    ) -> "Attempt":
+        fields = options.model_dump_json(include=set(SearchOptions.model_fields))
+        return cls(_hash(actor.id, idempotency_key), _hash(fields, *request), options)
+
+    def first_answer(self, limen: Limen) -> Identification | None:
+        with limen.database.read() as connection:
+            row = replies.find(connection, self.id)
+        if row is None:
+            return None
+        if row["fingerprint"] != self.fingerprint:
+            raise InvalidInput(
+                "idempotency_key_reused", "This `Idempotency-Key` was used for another request."
+            )
+        answer = Identification(**row["body"] | {"reference": self.options.reference})
+        with limen.database.write(flush=False) as connection:
+            refresh_names(connection, answer.faces)
+        return answer
+
+    def remember(self, connection: Connection, answer: Identification) -> None:
+        """Without names, so that erasing a subject need not look here."""
+        body = answer.model_dump(mode="json", exclude={"reference"})
+        for face in body["faces"]:
+            for subject in [face["subject"], *(c["subject"] for c in face["candidates"])]:
+                if subject:
+                    subject.update(name="", external_id="")
+        replies.insert(connection, self.id, self.fingerprint, body)

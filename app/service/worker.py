@@ -1,0 +1,106 @@
+"""The inside of a worker process: the only place where untrusted media is decoded.
+
+A task is a module-level function whose first argument is a `Bench`. A task that returns an
+iterator has its items sent back one by one.
+"""
+
+import multiprocessing
+import multiprocessing.connection
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from app.arrays import Floats
+from app.errors import LimenError
+from app.faces.observed import Crop, ObservedFace
+from app.media.info import MediaLimits
+from app.options import Observation, Options, Progress, Recipe
+from app.service.logs import describe
+
+if TYPE_CHECKING:
+    from app.pipeline import Observer
+
+Message = Literal["ready", "alive", "item", "done", "refused", "failed"]
+HEARTBEAT_S = 0.2
+
+
+class Bench:
+    """What a task works with."""
+
+    def __init__(self, observer: "Observer", pipe: Connection) -> None:
+        self.observer = observer
+        self._pipe = pipe
+        self._last_beat = time.monotonic()
+
+    def beat(self, *_progress: object) -> None:
+        """Say that the work goes on, so that it is not taken for a hung decoder."""
+        if time.monotonic() - self._last_beat > HEARTBEAT_S:
+            self._last_beat = time.monotonic()
+            self._pipe.send(("alive", None))
+
+
+def observe(
+    bench: Bench, files: Sequence[Path | bytes], recipe: Recipe, options: Options
+) -> Observation:
+    return bench.observer.observe(files, recipe, options, bench.beat)
+
+
+def follow(
+    bench: Bench, files: Sequence[Path | bytes], recipe: Recipe, options: Options
+) -> Iterator[ObservedFace | Progress]:
+    """For `WorkerPool.stream`: each track as it ends, and progress."""
+    from app.media.files import open_media
+
+    with open_media(files, bench.observer.limits) as media:
+        yield from bench.observer.follow(media, recipe, options)
+
+
+def describe_crops(bench: Bench, crops: Sequence[Crop], recipe: Recipe) -> list[Floats]:
+    features = []
+    for start in range(0, len(crops), 16):
+        features += bench.observer.describe_crops(crops[start : start + 16], recipe)
+        bench.beat()
+    return features
+
+
+def run(pipe: Connection, models_dir: Path, limits: MediaLimits, float32: bool) -> None:
+    # A signal to the whole group is for the service, which first lets work in hand finish.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    from app.pipeline import Observer
+
+    bench = Bench(Observer(models_dir, limits, float32=float32), pipe)
+    try:
+        pipe.send(("ready", None))
+        while True:
+            pipe.send(_perform(bench, pipe))
+    except (EOFError, ConnectionError):
+        return
+
+
+def _perform(bench: Bench, pipe: Connection) -> tuple[Message, object]:
+    task, arguments = pipe.recv()
+    try:
+        result = task(bench, *arguments)
+        if not isinstance(result, Iterator):
+            return "done", result
+        for item in result:
+            pipe.send(("item", item))
+    except LimenError as error:
+        return "refused", error
+    except Exception as error:
+        return "failed", describe(error)
+    return "done", None
+
+
+def _die_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    multiprocessing.connection.wait([parent.sentinel])
+    os._exit(1)
