@@ -1,0 +1,1 @@
+"""HTTP: thin routes over the service, and the checks that come before them."""

@@ -1,0 +1,1 @@
+"""One router a feature. `app.api.factory` lists them."""
