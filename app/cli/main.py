@@ -1,0 +1,34 @@
+"""Gathers the commands."""
+
+import sys
+
+import typer
+
+from app.cli import admin, faces, serve, store
+from app.errors import LimenError
+
+cli = typer.Typer(
+    name="limen",
+    help="Tells which enrolled people are in a still or a clip.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Its tracebacks show local variables, which may be keys and names.
+    pretty_exceptions_enable=False,
+)
+
+cli.command()(serve.serve)
+for command in (faces.enrol, faces.identify, faces.calibrate):
+    cli.command(rich_help_panel="Use a running service")(command)
+cli.add_typer(admin.galleries, name="galleries", rich_help_panel="Use a running service")
+cli.add_typer(admin.keys, name="keys", rich_help_panel="Use a running service")
+cli.add_typer(serve.models, name="models")
+for chore in (store.backup, store.restore, store.purge):
+    cli.command(rich_help_panel="Look after the store")(chore)
+cli.command()(serve.openapi)
+
+
+def main() -> None:
+    try:
+        cli()
+    except (LimenError, OSError) as error:
+        sys.exit(f"limen: {error}")
