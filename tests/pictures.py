@@ -4,9 +4,10 @@ from functools import cache
 
 import numpy as np
 from PIL import Image
+
 from tests.corpus import jpeg, orl_faces, write_clip
 
-CAST = {"ada": (37, (1, 3, 4, 5)), "bob": (34, (1, 5, 7, 8)), "eve": (25, (0, 2, 6, 9, 1))}
+CAST = {"ada": (37, (1, 3, 4, 5)), "bob": (27, (1, 7, 3, 0)), "eve": (25, (0, 2, 6, 9, 1))}
 """For each name, the ORL person and which of their images are used. Eve is never enrolled."""
 WIDTH, HEIGHT = 240, 280
 BACKGROUND = 60

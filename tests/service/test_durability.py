@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 from alembic import command
-from tests.corpus import jpeg, models_dir
 
 from app.store import galleries, samples, templates
 from app.store.migrate import alembic_config
 from benchmarks.crashes import crash_repeatedly
+from tests.corpus import jpeg, models_dir
 from tests.pictures import orl_scene, photo
 from tests.serving import LIMEN, Api, Server, eventually
 
@@ -116,7 +116,7 @@ def test_a_gallery_keeps_its_tier_and_answers_503_when_its_models_have_gone(tmp_
 
 def test_a_full_disk_gives_507_and_the_service_recovers(tmp_path):
     # The service gets a 24 MB file system of its own, which only it can see.
-    script = 'mkdir -p data && mount -t tmpfs -o size=24m tmpfs data && exec "$@"'
+    script = 'mkdir -p data && mount -t tmpfs -o size=24m,mode=700 tmpfs data && exec "$@"'
     confined = ("unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh")
     if not shutil.which("unshare") or subprocess.call([*confined, "true"], cwd=tmp_path):
         pytest.skip("needs a mount namespace")
