@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from app.arrays import Floats
+from app.catalog import FITTED, Catalog
 from app.faces.observed import Crop, ObservedFace
 from app.faces.patch import open_crop
 from app.faces.reporting import Reporter
@@ -24,11 +25,16 @@ from app.toolkit import Toolkit
 
 class Observer:
     def __init__(
-        self, models_dir: Path, limits: MediaLimits, threads: int = 1, float32: bool = False
+        self,
+        models_dir: Path,
+        limits: MediaLimits,
+        threads: int = 1,
+        float32: bool = False,
+        fitted: Path = FITTED,
     ) -> None:
         self.limits = limits
         self.threads = threads
-        self.toolkit = Toolkit(models_dir, threads, float32)
+        self.toolkit = Toolkit(Catalog(models_dir, fitted), threads, float32)
 
     def follow(
         self, media: Media, recipe: Recipe, options: Options
@@ -36,10 +42,12 @@ class Observer:
         """Each track as it ends, and progress after each frame that is searched."""
         detector = self.toolkit.detector(recipe.detector)
         scanner = Scanner(detector, media, options, self.limits)
-        reporter = Reporter(self.toolkit.describer(recipe).view, options)
+        unlikeness = self.toolkit.unlikeness(recipe.detector)
+        check = unlikeness if recipe.descriptor == "neural" else None  # free with its own features
+        reporter = Reporter(self.toolkit.describer(recipe).view, options, check)
         tracker = Tracker(
             lambda: Picker(options.frame_selection, options.max_frames),
-            self.toolkit.unlikeness(recipe.detector),
+            unlikeness,
             steady=media.info.kind == "video",
         )
         for frame in scanner.frames():

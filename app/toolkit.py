@@ -1,7 +1,6 @@
 """The detectors and descriptors of one process, each loaded when it is first needed."""
 
 from functools import cache
-from pathlib import Path
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -18,21 +17,22 @@ from app.faces.glimpse import Glimpse
 from app.faces.haar import Haar
 from app.faces.tracking import Unlikeness
 from app.faces.yunet import YuNet
+from app.matching.compare import compare
 from app.media.image import prepare_decoders
 from app.mixture import Mixture
 from app.options import DetectorName, Recipe
 
-# Raw distances up to which two faces of one clip are taken for one person: usual, and strict.
-_SAME_PERSON = {"neural": (0.62, 0.48), "mrh": (1.15, 1.1)}
+# Distances up to which two faces of one clip are taken for one person: usual, and strict.
+_SAME_PERSON = {"neural": (0.68, 0.58), "mrh": (1.0, 0.88)}
 
 
 class Toolkit:
-    def __init__(self, models_dir: Path, threads: int, float32: bool) -> None:
+    def __init__(self, catalog: Catalog, threads: int, float32: bool) -> None:
         """The thread budget: `threads` for the networks, and one for everything else."""
         prepare_decoders()
         cv2.setNumThreads(1)
         threadpool_limits(1)
-        self._catalog = Catalog(models_dir)
+        self._catalog = catalog
         self._threads = threads
         self._float32 = float32
         self.detector = cache(self._detector)
@@ -48,11 +48,12 @@ class Toolkit:
     def unlikeness(self, detector: DetectorName) -> Unlikeness:
         """For the tracker, by the tier's best descriptor, whichever one the gallery uses."""
         name = "neural" if detector == "yunet" else "mrh"
+        space = self._catalog.space(name, detector)
 
         def between(a: Glimpse, b: Glimpse, strict: bool) -> float:
             features = self.describer(Recipe(detector, name)).features
-            distance = self._catalog.space(name, detector).distances(features(a), features(b))
-            return float(distance[0, 0]) / _SAME_PERSON[name][strict]
+            distance, _ = compare(space, features(a), features(b))
+            return distance / _SAME_PERSON[name][strict]
 
         return between
 

@@ -1,4 +1,4 @@
-"""`NAME.toml` in the models folder, which offers an operator's own ONNX model as descriptor NAME."""
+"""`NAME.toml` in the models folder offers an operator's own ONNX model as descriptor NAME."""
 
 import hashlib
 import tomllib

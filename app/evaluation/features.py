@@ -30,7 +30,7 @@ class Features:
     def __init__(self, catalog: Catalog, detector: DetectorName, cache_file: Path | None) -> None:
         self.catalog = catalog
         self.detector = detector
-        self.observer = Observer(catalog.models_dir, MediaLimits(), float32=True)
+        self.observer = Observer(catalog.models_dir, MediaLimits(), 1, True, catalog.fitted)
         if cache_file:
             cache_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._cache = sqlite3.connect(cache_file or ":memory:", timeout=60, isolation_level=None)
@@ -78,7 +78,9 @@ class Features:
         for take in track(
             takes, "Finding faces", console=console, transient=True, disable=not console.is_terminal
         ):
-            key = hashlib.sha256(repr((take.key, recipe, options, version, _code())).encode())
+            key = hashlib.sha256(
+                repr((take.key, recipe, options, version, _code(self.detector))).encode()
+            )
             row = self._cache.execute("SELECT face FROM faces WHERE key = ?", [key.digest()])
             if not (stored := row.fetchone()):
                 stored = [pickle.dumps(self._observe(take, recipe, options))]
@@ -104,5 +106,5 @@ def _the_person(take: Take, seen: Observation) -> Face:
 
 
 @cache
-def _code() -> str:
-    return "dev"
+def _code(detector: str) -> str:
+    return {"yunet": "dev", "haar": "2"}[detector]

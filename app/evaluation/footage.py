@@ -72,7 +72,7 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _door(folder: Path) -> Footage:
-    """Each person is enrolled from the last third of their boxes, and probed with the first half."""
+    """People are enrolled from the last third of their boxes, and probed with the first half."""
     clip = Take.of("", [folder / "door.mp4"])
 
     def take(person: str, part: str, frames: slice) -> Take:

@@ -1,4 +1,4 @@
-"""Labeled Faces in the Wild: its pair lists, the open-set split, and degraded forms of its photos."""
+"""Labeled Faces in the Wild: its pair lists, the open-set split, and degraded photos."""
 
 import csv
 from dataclasses import dataclass

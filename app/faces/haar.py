@@ -27,38 +27,51 @@ class Haar:
 
     def __init__(self) -> None:
         folder = Path(cv2.data.haarcascades)  # type: ignore[attr-defined]
-        self._faces = cv2.CascadeClassifier(str(folder / "haarcascade_frontalface_alt2.xml"))
-        self._eyes = cv2.CascadeClassifier(str(folder / "haarcascade_eye.xml"))
+        self._careful, self._eager, self._eyes = (
+            cv2.CascadeClassifier(str(folder / f"haarcascade_{name}.xml"))
+            for name in ("frontalface_alt2", "frontalface_default", "eye")
+        )
 
     def detect(self, pixels: Pixels) -> list[Detection]:
-        grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
-        boxes, votes = self._faces.detectMultiScale2(grey, _SCALE_STEP, _MIN_NEIGHBOURS)
-        return [
-            Detection(
-                Box(float(x), float(y), float(side), float(side)),
-                1 - 0.8 / float(count) ** 0.6,
-                (_USUAL_POINTS * side + (x, y)).astype(np.float32),
-            )
-            for (x, y, side, _), count in zip(boxes, votes, strict=True)
+        grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY))
+        # The eager cascade finds most faces that the careful one misses, and some that are none.
+        return _faces(self._careful, grey) or [
+            face
+            for face in _faces(self._eager, grey)
+            if any(eye is not None for eye in self._find_eyes(grey, face.box))
         ]
 
     def locate_points(self, pixels: Pixels, face: Detection) -> Floats:
-        """Each eye where the cascade finds it, or else where it usually is."""
-        box = face.box
+        """Each eye between where the cascade finds it, if it does, and where it usually is."""
+        grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY))
+        points = face.points.copy()
+        for number, eye in enumerate(self._find_eyes(grey, face.box)):
+            if eye is not None:
+                points[number] = (points[number] + eye) / 2  # the two err about equally
+        return points
+
+    def _find_eyes(self, grey: Pixels, box: Box) -> list[Floats | None]:
         scale = _EYE_SEARCH_PX / box.width
         transform = np.array([[scale, 0, -scale * box.x], [0, scale, -scale * box.y]])
-        grey = warp(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)), transform, _EYE_SEARCH_PX)
-        points = _USUAL_POINTS * _EYE_SEARCH_PX
-        for eye in points[:2]:
-            eye[:] = self._eye_near(grey, eye)
-        return np.asarray(points / scale + (box.x, box.y), np.float32)
-
-    def _eye_near(self, grey: Pixels, usual: Floats) -> Floats:
+        face = warp(grey, transform, _EYE_SEARCH_PX)
         reach = _EYE_SEARCH_PX // 5
-        x, y = usual.astype(int) - reach
-        window = grey[y : y + 2 * reach, x : x + 2 * reach]
-        hits = self._eyes.detectMultiScale(window, 1.1, 0, maxSize=(34, 34))
-        if len(hits) < 2:
-            return usual
-        centres = np.array([(left + side / 2, top + side / 2) for left, top, side, _ in hits])
-        return np.asarray(np.median(centres, axis=0) + (x, y), np.float32)
+        eyes: list[Floats | None] = []
+        for x, y in (_USUAL_POINTS[:2] * _EYE_SEARCH_PX).astype(int) - reach:
+            window = face[y : y + 2 * reach, x : x + 2 * reach]
+            hits = self._eyes.detectMultiScale(window, 1.1, 0, maxSize=(34, 34))
+            centres = [(x + left + side / 2, y + top + side / 2) for left, top, side, _ in hits]
+            found = len(centres) >= 2
+            eyes.append(np.median(centres, axis=0) / scale + (box.x, box.y) if found else None)
+        return eyes
+
+
+def _faces(cascade: cv2.CascadeClassifier, grey: Pixels) -> list[Detection]:
+    boxes, votes = cascade.detectMultiScale2(grey, _SCALE_STEP, _MIN_NEIGHBOURS)
+    return [
+        Detection(
+            Box(float(x), float(y), float(side), float(side)),
+            1 - 0.8 / float(count) ** 0.6,
+            (_USUAL_POINTS * side + (x, y)).astype(np.float32),
+        )
+        for (x, y, side, _), count in zip(boxes, votes, strict=True)
+    ]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from app.faces.glimpse import Glimpse
 from app.faces.observed import ObservedFace, View
-from app.faces.tracking import Track
+from app.faces.tracking import Track, Unlikeness
 from app.options import Options
 
 _LOOKS_AT = (2, 4, 8, 16, 32, 128)
@@ -15,8 +15,12 @@ _SURE_DETECTION = 0.85
 
 
 class Reporter:
-    def __init__(self, view: Callable[[Glimpse, bool], View], options: Options) -> None:
+    def __init__(
+        self, view: Callable[[Glimpse, bool], View], options: Options, check: Unlikeness | None
+    ) -> None:
+        """With `check`, a picked frame that is not the person of the best one is left out."""
         self._view = view
+        self._check = check
         self._options = options
 
     def early(self, tracks: Iterable[Track]) -> Iterator[ObservedFace]:
@@ -34,8 +38,11 @@ class Reporter:
 
     def _report(self, track: Track, ended: bool, rate_share: float) -> ObservedFace:
         crops = self._options.crops
+        best, *others = track.picked()
+        if self._check:
+            others = [other for other in others if self._check(best, other, False) < 1]
         views = [
             self._view(glimpse, crops == "all" or (crops == "best" and rank == 0))
-            for rank, glimpse in enumerate(track.picked())
+            for rank, glimpse in enumerate([best, *others])
         ]
         return ObservedFace(track.number, views, list(track.path), ended, rate_share)

@@ -17,13 +17,16 @@ LONGEST_GAP_S = 3.0
 
 # Steps are in face sizes, counted from where the track was expected to be.
 _SURE_STEP = 0.5
-_SURE_LIKENESS = 0.8
 _SURE_GAP_S = 0.3
 _REACH = 1.0
 _REACH_PER_S = 2.0
 _COASTING_S = 0.4
 """A hidden face is expected to keep its speed for this long."""
 _LONGEST_PATH = 4096
+
+# Two people under one light can have close signatures. What gives away a swap is a sudden change.
+_SUDDEN = 4
+_LEAST_CHANGE, _MOST_CHANGE = 0.05, 0.2
 
 Unlikeness = Callable[[Glimpse, Glimpse, bool], float]
 """Below 1 for one person. The flag asks for a stricter test, where the place says little."""
@@ -38,6 +41,7 @@ class Track:
         self.whereabouts = first.time_s, first.box
         """The last time and place at which it was seen, or carried to."""
         self.looks = 0
+        self.usual_change = 0.0
         self._velocity = np.zeros(2)
         self.add(first)
 
@@ -46,6 +50,7 @@ class Track:
             measured = np.subtract(glimpse.box.centre, self.last.box.centre) / elapsed_s
             # Over a short time, a box's jitter outweighs its movement.
             self._velocity += (measured - self._velocity) * elapsed_s / (elapsed_s + 0.15)
+            self.usual_change += (self.change_to(glimpse) - self.usual_change) / 2
         if len(self.path) == _LONGEST_PATH:
             del self.path[1::2]
         self.whereabouts = glimpse.time_s, glimpse.box
@@ -63,6 +68,9 @@ class Track:
         expected, box = self.expected(glimpse.time_s), glimpse.box
         shift = math.dist(expected.centre, box.centre) / max(expected.size, box.size)
         return shift + abs(math.log(box.size / expected.size))
+
+    def change_to(self, glimpse: Glimpse) -> float:
+        return 1 - float(self.last.signature @ glimpse.signature)
 
     def picked(self) -> list[Glimpse]:
         return self.picker.picked() or [self.best]
@@ -104,7 +112,7 @@ class Tracker:
         ]
 
     def carry_missed(self, frame: Frame) -> None:
-        """For a detector that loses a face as soon as it turns. Carried boxes are never described."""
+        """For a detector that loses a face once it turns. Carried boxes are never described."""
         for track in self.tracks if self._steady else ():
             if frame.time_s - track.last.time_s > 0 and (
                 box := carry(track.last, track.whereabouts[1], frame)
@@ -121,8 +129,8 @@ class Tracker:
     def _plain_cost(self, track: Track, face: Glimpse) -> float:
         if face.time_s - track.last.time_s > _SURE_GAP_S:
             return math.inf
-        unlike = 1 - float(track.last.signature @ face.signature)
-        return max(track.step_to(face) / _SURE_STEP, unlike / (1 - _SURE_LIKENESS))
+        allowed = min(max(_SUDDEN * track.usual_change, _LEAST_CHANGE), _MOST_CHANGE)
+        return max(track.step_to(face) / _SURE_STEP, track.change_to(face) / allowed)
 
     def _identity_cost(self, track: Track, face: Glimpse) -> float:
         gap_s, step = face.time_s - track.last.time_s, track.step_to(face)

@@ -39,9 +39,8 @@ class Likeness:
                 self._cohort_key, self._ids, self._members = cohort.key, [], {}
             if set(sample) != set(self._ids):
                 self._update(sample, cohort, load)
-                people = np.array(np.nonzero(~np.eye(len(self._ids), dtype=bool)))
-                distances = self._distances[tuple(people)]
-                self._strangers = [Strangers.bounded("the gallery's subjects", distances, people)]
+                apart = self._distances[~np.eye(len(self._ids), dtype=bool)]
+                self._strangers = [Strangers.measured("the gallery's subjects", apart)]
             return self._strangers
 
     def _update(self, sample: list[int], cohort: Cohort, load: Load) -> None:

@@ -45,15 +45,17 @@ class Strangers:
     """Counts as no more subjects than this."""
 
     @classmethod
+    def measured(cls, name: str, distances: Floats) -> "Strangers":
+        values = _without_twins(distances)
+        return cls(name, round(float(values.mean()), 5), round(float(values.std()), 5))
+
+    @classmethod
     def bounded(cls, name: str, distances: Floats, people: np.ndarray, **scope: Any) -> "Strangers":
         """From the pairs' distances and their (2, pairs) person numbers, on the safe side.
 
         Pairs share people, so the errors come from leaving out one person at a time.
         """
-        middle = np.median(distances)
-        # One person enrolled twice must not pass for a crowd of look-alikes.
-        reach = _OUTLIER_DEVIATIONS * 1.4826 * np.median(np.abs(distances - middle))
-        values = distances.astype(np.float64).clip(middle - reach, middle + reach)
+        values = _without_twins(distances)
         everyone = np.stack([np.ones_like(values), values, values**2])
         by_person = np.stack([np.bincount(people.ravel(), np.tile(row, 2)) for row in everyone])
         totals = everyone.sum(axis=1, keepdims=True)
@@ -70,6 +72,13 @@ class Strangers:
         """Within which that share of strangers has its nearest subject."""
         subjects = max(min(subjects, self.up_to_subjects or subjects), 1)
         return self.mean - self.deviation * tail.at(min(rate / subjects, 0.5))
+
+
+def _without_twins(distances: Floats) -> np.ndarray:
+    """One person enrolled twice must not pass for a crowd of look-alikes."""
+    middle = np.median(distances)
+    reach = _OUTLIER_DEVIATIONS * 1.4826 * np.median(np.abs(distances - middle))
+    return distances.astype(np.float64).clip(middle - reach, middle + reach)
 
 
 @dataclass(frozen=True)

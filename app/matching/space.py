@@ -23,7 +23,7 @@ class Space:
     metric: Metric
     cohort: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
     """Built in. Each entry is an average of ten or more people."""
-    cohort_nearest: int = 32
+    cohort_nearest: int = 8
     """How many entries a face is normalised by."""
     default_method: Method = "average"
     methods: tuple[Method, ...] = ("average", "knn", "gmm")

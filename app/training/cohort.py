@@ -1,36 +1,30 @@
 """Builds the built-in cohorts. Each entry is an average, so the package holds nobody's template."""
 
+import faiss
 import numpy as np
 
 from app.arrays import Floats
 from app.descriptors.baselines import FIRST_EIGENFACE, LAST_EIGENFACE
 from app.errors import InvalidInput
+from app.mixture import k_means
 
 PEOPLE_PER_ENTRY = 10
-_PAPER_ENTRIES = 32
 
 
-def plain_cohort(people: Floats) -> Floats:
-    """The 2011 paper's 32 entries, from one row for each person."""
-    _require(people, _PAPER_ENTRIES * PEOPLE_PER_ENTRY)
-    chosen = np.random.default_rng(0).permutation(people)[: _PAPER_ENTRIES * PEOPLE_PER_ENTRY]
-    return np.asarray(chosen.reshape(_PAPER_ENTRIES, PEOPLE_PER_ENTRY, -1).mean(axis=1))
-
-
-def look_alike_cohort(people: Floats) -> Floats:
-    """Groups of similar unit vectors, which show where in the space strangers crowd.
+def look_alike_cohort(people: Floats, entries: int) -> Floats:
+    """From one row for each person: groups of similar faces, which show where strangers crowd.
 
     Nobody is in two groups, or the averages could be solved for the people.
     """
-    _require(people, PEOPLE_PER_ENTRY)
-    entries = []
-    while len(people) >= PEOPLE_PER_ENTRY:
-        similarity = people @ people.T
-        nearest = np.argpartition(-similarity, PEOPLE_PER_ENTRY - 1)[:, :PEOPLE_PER_ENTRY]
-        tightest = nearest[np.take_along_axis(similarity, nearest, 1).sum(axis=1).argmax()]
-        entries.append(people[tightest].mean(axis=0))
-        people = np.delete(people, tightest, axis=0)
-    return np.array(entries)
+    _require(people, entries * PEOPLE_PER_ENTRY)
+    rooted = np.sqrt(people) if people.min() >= 0 else people
+    distances = faiss.pairwise_distances(k_means(rooted, entries), rooted)
+    averages = []
+    for row in distances:
+        group = np.argsort(row)[:PEOPLE_PER_ENTRY]
+        averages.append(people[group].mean(axis=0))
+        distances[:, group] = np.inf
+    return np.array(averages)
 
 
 def eigenfaces(pixels: Floats) -> Floats:

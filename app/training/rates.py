@@ -27,7 +27,7 @@ _BOOTSTRAPS = 200
 _BOUND = 0.9
 _LEAST_CONFIDENCE = 0.5
 """A match always holds the majority, so two subjects can never both qualify."""
-_RIGHT_MATCHES_LOST = 0.01
+_RIGHT_MATCHES_LOST, _LEAST_RIGHT_MATCHES = 0.01, 300
 _RIGHT_PHOTOS_REFUSED = 0.005
 
 Probes = list[tuple[str, ObservedFace]]
@@ -115,7 +115,10 @@ def fit_tables(
 
 
 def _tail(trial: _Trial) -> Tail:
-    """Each point is an upper bound, from resampling people: pairs are not independent."""
+    """Each point is an upper bound, from resampling people: pairs are not independent.
+
+    People count equally, or one much-photographed pair of sisters would be the whole tail.
+    """
     distances, people = trial.distances[trial.apart], trial.people[:, trial.apart]
     nearest = np.argsort(distances)[: int(2 * _TAIL_RATES[0] * len(distances))]
     photos = np.bincount(trial.people[0, :, 0])
@@ -123,8 +126,8 @@ def _tail(trial: _Trial) -> Tail:
     points = []
     for _ in range(_BOOTSTRAPS):
         drawn = random.multinomial(len(photos), np.full(len(photos), 1 / len(photos)))
-        pairs = (drawn @ photos) ** 2 - ((drawn * photos) ** 2).sum()
-        reached = np.cumsum(drawn[people[:, nearest]].prod(axis=0)) / pairs
+        pairs = drawn.sum() ** 2 - (drawn**2).sum()
+        reached = np.cumsum((drawn / photos)[people[:, nearest]].prod(axis=0)) / pairs
         points.append(distances[nearest[np.searchsorted(reached[:-1], _TAIL_RATES)]])
     centre = trial.strangers("")
     bounds = (centre.mean - np.quantile(points, 1 - _BOUND, axis=0)) / centre.deviation
@@ -152,5 +155,5 @@ def _confidence(space: Space, probes: Probes, subjects: Subjects) -> float:
             and (verdict := matcher.search(face, Scoring())).template_id == ids[name]
         ):
             right.append(verdict.confidence or 0)
-    fitted = np.quantile(right, _RIGHT_MATCHES_LOST) if right else 0
+    fitted = np.quantile(right, _RIGHT_MATCHES_LOST) if len(right) >= _LEAST_RIGHT_MATCHES else 0
     return round(max(float(fitted), _LEAST_CONFIDENCE), 3)

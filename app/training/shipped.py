@@ -15,9 +15,11 @@ from app.evaluation.features import Features
 from app.evaluation.takes import Take
 from app.faces.alignment import GREY_64
 from app.mixture import Mixture
-from app.training.cohort import eigenfaces, look_alike_cohort, plain_cohort
+from app.training.cohort import eigenfaces, look_alike_cohort
 
 _DEGRADED_COPIES = 2
+_ENTRIES, _NEURAL_ENTRIES = 16, 128
+"""For each condition. Short vectors can afford more."""
 
 
 def aligned_faces(features: Features, takes: Sequence[Take]) -> list[Pixels]:
@@ -30,12 +32,15 @@ def write_cohorts(
 ) -> None:
     """For every descriptor that the detector's tier has, with the eigenfaces that one needs."""
     each_once = list({take.person: take for take in reversed(takes)}.values())
-    faces = aligned_faces(features, each_once)
+    # Poor pictures of different people resemble one another, so the cohorts have some too.
+    degraded = [[lfw.anyhow(take, seed) for take in each_once] for seed in range(_DEGRADED_COPIES)]
+    conditions = [each_once, *degraded]
+    aligned = [aligned_faces(features, takes) for takes in conditions]
 
-    def described(descriptor: Descriptor) -> Floats:
+    def described(descriptor: Descriptor, faces: list[Pixels]) -> Floats:
         return np.array([descriptor.describe(face) for face in faces])
 
-    _save(out / "eigenfaces.npy", eigenfaces(described(RawPixels())))
+    _save(out / "eigenfaces.npy", eigenfaces(described(RawPixels(), aligned[0])))
     descriptors: dict[str, Descriptor] = {
         "mrh": MultiRegionHistograms(dictionary),
         "dct": LocalDct(),
@@ -44,12 +49,12 @@ def write_cohorts(
         "pca": Eigenfaces(out / "eigenfaces.npy"),
     }
     for name, descriptor in descriptors.items():
-        _save(out / f"cohort-{name}.npy", plain_cohort(described(descriptor)))
+        parts = [look_alike_cohort(described(descriptor, faces), _ENTRIES) for faces in aligned]
+        _save(out / f"cohort-{name}.npy", np.concatenate(parts))
     if features.detector == "yunet":
-        # Poor pictures of different people resemble one another, so the cohort has some too.
-        copies = [[lfw.anyhow(t, seed) for t in each_once] for seed in range(_DEGRADED_COPIES)]
-        groups = [_usable_rows(features, each, "neural") for each in (each_once, *copies)]
-        _save(out / "cohort-neural.npy", np.concatenate([look_alike_cohort(g) for g in groups]))
+        rows = [_usable_rows(features, takes, "neural") for takes in conditions]
+        parts = [look_alike_cohort(each, min(_NEURAL_ENTRIES, len(each) // 11)) for each in rows]
+        _save(out / "cohort-neural.npy", np.concatenate(parts))
 
 
 def _usable_rows(features: Features, takes: Sequence[Take], descriptor: str) -> Floats:
