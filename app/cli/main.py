@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import admin, faces, serve, store
+from app.cli import admin, faces, serve, store, train
 from app.errors import LimenError
 
 cli = typer.Typer(
@@ -24,6 +24,7 @@ cli.add_typer(admin.keys, name="keys", rich_help_panel="Use a running service")
 cli.add_typer(serve.models, name="models")
 for chore in (store.backup, store.restore, store.purge):
     cli.command(rich_help_panel="Look after the store")(chore)
+cli.add_typer(train.commands, name="train", rich_help_panel="Research")
 cli.command()(serve.openapi)
 
 
