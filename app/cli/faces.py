@@ -98,8 +98,15 @@ def _enrol_person(
             whole = [{"error": {"detail": refusal.detail}}] * len(batch)
             results = refusal.extra.get("files", whole)
         outcomes = zip(batch, results, strict=True)
-        refusals += [(file, got["error"]["detail"]) for file, got in outcomes if got["error"]]
+        refusals += [(file, _cause(got["error"])) for file, got in outcomes if got["error"]]
     return len(files) - len(refusals), refusals
+
+
+def _cause(error: Any) -> str:
+    """The API's cure for several faces is a field that a folder cannot carry."""
+    if error.get("code") == "several_faces":
+        return f"{len(error['faces'])} faces were found. Crop it to one, or use the API's `box`."
+    return str(error["detail"])
 
 
 def identify(
