@@ -16,8 +16,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from PIL import Image
-from tests.corpus import jpeg
 
+from tests.corpus import jpeg
 from tests.pictures import clip, group_photo, orl_scene, photo, scene
 from tests.serving import Server
 

@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 
 from tests.corpus import jpeg
-
 from tests.pictures import CAST, clip, orl_scene, photo
 from tests.serving import Server
 

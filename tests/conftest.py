@@ -1,6 +1,6 @@
 import pytest
-from tests.corpus import models_dir
 
+from tests.corpus import models_dir
 from tests.pictures import photo
 from tests.serving import Server
 

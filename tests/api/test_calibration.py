@@ -1,8 +1,8 @@
 import json
 
 import pytest
-from tests.corpus import jpeg
 
+from tests.corpus import jpeg
 from tests.pictures import blank, orl_scene, photo
 
 ENROLLED, STRANGERS = range(1, 9), range(11, 15)

@@ -1,8 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from tests.corpus import shared_data
 
+from tests.corpus import shared_data
 from tests.pictures import HEIGHT, WIDTH, blank, clip, group_photo, photo
 
 PICTURES = (".jpg", ".png", ".webp", ".avif", ".heif", ".heic", ".tif", ".bmp", ".gif", ".mpo")

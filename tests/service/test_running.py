@@ -5,8 +5,8 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from tests.corpus import models_dir
 
+from tests.corpus import models_dir
 from tests.pictures import clip, group_photo, photo
 from tests.serving import Api, Server, eventually
 
