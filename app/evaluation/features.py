@@ -9,13 +9,12 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 
 from app.catalog import Catalog
 from app.descriptors.base import Descriptor
-from app.errors import InvalidInput, TooLarge, UnsupportedMedia
-from app.evaluation.takes import Take
+from app.errors import InvalidInput
+from app.evaluation.progress import with_progress
+from app.evaluation.takes import UNREADABLE, Take, cause_of
 from app.faces.alignment import GREY_64
 from app.faces.observed import ObservedFace, View
 from app.media.info import MediaLimits
@@ -33,6 +32,7 @@ class Features:
         self.observer = Observer(catalog.models_dir, MediaLimits(), 1, True, catalog.fitted)
         if cache_file:
             cache_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            cache_file.touch(mode=0o600)  # it holds faces; SQLite gives its journals the same mode
         self._cache = sqlite3.connect(cache_file or ":memory:", timeout=60, isolation_level=None)
         self._cache.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
@@ -45,11 +45,14 @@ class Features:
         descriptor: str,
         options: Options | None = None,
         augment: bool = False,
+        unreadable: dict[str, str] | None = None,
     ) -> list[Face]:
+        """A bad file raises, or is noted in `unreadable` as a cause by the take's key."""
         loaded = self.observer.toolkit.descriptor(descriptor)
         if loaded.layout != GREY_64:
-            return self._observed(takes, Recipe(self.detector, descriptor, augment), options)
-        return self.described(takes, loaded, options, augment)
+            recipe = Recipe(self.detector, descriptor, augment)
+            return self._observed(takes, recipe, options, unreadable)
+        return self.described(takes, loaded, options, augment, unreadable)
 
     def described(
         self,
@@ -57,6 +60,7 @@ class Features:
         descriptor: Descriptor,
         options: Options | None = None,
         augment: bool = False,
+        unreadable: dict[str, str] | None = None,
     ) -> list[Face]:
         """The grey descriptors share one aligned face, which is what the cache keeps."""
 
@@ -64,36 +68,46 @@ class Features:
             aligned = view.features.reshape(-1, GREY_64.size_px, GREY_64.size_px).astype(np.uint8)
             return replace(view, features=np.array([descriptor.describe(f) for f in aligned]))
 
-        faces = self._observed(takes, Recipe(self.detector, "aligned", augment), options)
-        return [f and replace(f, views=[describe(view) for view in f.views]) for f in faces]
+        faces = self._observed(
+            takes, Recipe(self.detector, "aligned", augment), options, unreadable
+        )
+        return [
+            face and replace(face, views=[describe(view) for view in face.views])
+            for face in with_progress(faces, "Describing faces")
+        ]
 
     def _observed(
-        self, takes: Sequence[Take], recipe: Recipe, options: Options | None
+        self,
+        takes: Sequence[Take],
+        recipe: Recipe,
+        options: Options | None,
+        unreadable: dict[str, str] | None,
     ) -> list[Face]:
         options = replace(options or Options(), crops="none")
         named = recipe.descriptor or "aligned"
         version = named != "aligned" and self.catalog.space(named, self.detector).version
-        console = Console(stderr=True)
-        faces = []
-        for take in track(
-            takes, "Finding faces", console=console, transient=True, disable=not console.is_terminal
-        ):
+        faces: list[Face] = []
+        for take in with_progress(takes, "Finding faces"):
             key = hashlib.sha256(
                 repr((take.key, recipe, options, version, _code(self.detector))).encode()
             )
             row = self._cache.execute("SELECT face FROM faces WHERE key = ?", [key.digest()])
             if not (stored := row.fetchone()):
-                stored = [pickle.dumps(self._observe(take, recipe, options))]
+                try:
+                    stored = [pickle.dumps(self._observe(take, recipe, options))]
+                except UNREADABLE as error:
+                    if unreadable is None:
+                        raise InvalidInput("bad_data", f"{take}: {cause_of(error)}") from error
+                    unreadable[take.key] = cause_of(error)
+                    faces.append(None)
+                    continue
                 self._cache.execute("REPLACE INTO faces VALUES (?, ?)", [key.digest(), *stored])
             faces.append(pickle.loads(stored[0]))
         return faces
 
     def _observe(self, take: Take, recipe: Recipe, options: Options) -> Face:
-        try:
-            with take.open() as media:
-                return _the_person(take, self.observer.observe_media(media, recipe, options))
-        except (InvalidInput, TooLarge, UnsupportedMedia) as error:
-            raise InvalidInput(error.code, f"{take.files[0]}: {error}") from error
+        with take.open() as media:
+            return _the_person(take, self.observer.observe_media(media, recipe, options))
 
 
 def _the_person(take: Take, seen: Observation) -> Face:

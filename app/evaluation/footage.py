@@ -8,6 +8,8 @@ from pathlib import Path
 
 from app.arrays import Pixels
 from app.errors import InvalidInput
+from app.evaluation.people import Sessions, read_people
+from app.evaluation.result import Problem
 from app.evaluation.takes import Take
 from app.faces.box import Box
 from app.media.files import open_media
@@ -24,12 +26,10 @@ class Footage:
     probes: list[Take]
 
 
-def read_footage(folder: Path) -> Footage:
+def read_footage(folder: Path, skipped: list[Problem] | None = None) -> Footage:
     """Each person's first file or session is enrolled, and the others are probes."""
-    if (folder / "door.csv").is_file():
-        return _door(folder)
     enrolment, probes = [], []
-    for first, *others in sessions_by_person(folder).values():
+    for first, *others in sessions_by_person(folder, skipped).values():
         enrolment += first
         probes += [take for session in others for take in session]
     if not probes:
@@ -37,18 +37,11 @@ def read_footage(folder: Path) -> Footage:
     return Footage(enrolment, probes)
 
 
-def sessions_by_person(folder: Path) -> dict[str, list[list[Take]]]:
-    """PERSON/FILE, PERSON/SESSION/FILE, or PERSON/SESSION/CLIP/FRAME."""
-    people = {
-        person.name: [_session(person.name, entry) for entry in _entries(person)]
-        for person in _entries(folder)
-        if person.is_dir() and _entries(person)
-    }
-    if len(people) < 2:
-        raise InvalidInput(
-            "bad_data", f"{folder} needs a subfolder for each of two or more people."
-        )
-    return people
+def sessions_by_person(folder: Path, skipped: list[Problem] | None = None) -> dict[str, Sessions]:
+    """Files that are left out are added to `skipped`."""
+    if (folder / "door.csv").is_file():
+        return _door(folder)
+    return read_people(folder, [] if skipped is None else skipped)
 
 
 def door_boxes(folder: Path) -> dict[str, dict[int, Box]]:
@@ -60,18 +53,7 @@ def door_boxes(folder: Path) -> dict[str, dict[int, Box]]:
     return dict(people)
 
 
-def _session(person: str, entry: Path) -> list[Take]:
-    parts = _entries(entry) if entry.is_dir() else [entry]
-    return [Take.of(person, _entries(part) if part.is_dir() else [part]) for part in parts]
-
-
-def _entries(folder: Path) -> list[Path]:
-    litter = ("thumbs.db", "desktop.ini", "__macosx")
-    paths = sorted(folder.iterdir())
-    return [path for path in paths if path.name[0] != "." and path.name.lower() not in litter]
-
-
-def _door(folder: Path) -> Footage:
+def _door(folder: Path) -> dict[str, Sessions]:
     """People are enrolled from the last third of their boxes, and probed with the first half."""
     clip = Take.of("", [folder / "door.mp4"])
 
@@ -80,10 +62,13 @@ def _door(folder: Path) -> Footage:
         return Take(person, f"{clip.key}|{person}:{part}", (), render, _DOOR_FPS, centred=True)
 
     counts = {person: len(boxes) for person, boxes in door_boxes(folder).items()}
-    return Footage(
-        [take(person, "late", slice(count - count // 3, None)) for person, count in counts.items()],
-        [take(person, "early", slice(count // 2)) for person, count in counts.items()],
-    )
+    return {
+        person: [
+            [take(person, "late", slice(count - count // 3, None))],
+            [take(person, "early", slice(count // 2))],
+        ]
+        for person, count in counts.items()
+    }
 
 
 def _door_part(folder: Path, person: str, frames: slice) -> list[Pixels]:

@@ -28,7 +28,9 @@ class Lfw:
         return [self._take(row["person"], row["path"]) for row in rows if row["role"] == role]
 
     def folds(self, name: str = "pairs.txt") -> list[list[Pair]]:
-        header, *lines = (line.split() for line in self._lines(name) if line.strip())
+        header, *lines = [line.split() for line in self._lines(name) if line.strip()] or [[""]]
+        if len(header) > 2 or not header[-1].isdigit() or not all(map(_is_pair, lines)):
+            raise InvalidInput("bad_data", f"{self.folder / name} is not a list of LFW pairs.")
         pairs = []
         for fields in lines:
             first, one, second, other = fields if len(fields) == 4 else (*fields[:2], *fields[::2])
@@ -38,8 +40,9 @@ class Lfw:
 
     def people(self) -> dict[str, list[Take]]:
         return {
-            folder.name: [Take.of(folder.name, [path], True) for path in sorted(folder.iterdir())]
+            folder.name: [Take.of(folder.name, [path], True) for path in photos]
             for folder in sorted((self.folder / "images").iterdir())
+            if (photos := sorted(folder.glob("[!.]*.jpg")))
         }
 
     def _photo(self, person: str, number: str) -> Take:
@@ -52,6 +55,10 @@ class Lfw:
         if not (self.folder / name).is_file():
             raise InvalidInput("bad_data", f"{self.folder} has no {name}.")
         return (self.folder / name).read_text("utf-8-sig").splitlines()
+
+
+def _is_pair(fields: list[str]) -> bool:
+    return len(fields) in (3, 4) and fields[1].isdigit() and fields[-1].isdigit()
 
 
 def small(take: Take) -> Take:

@@ -1,19 +1,26 @@
 """A take is one labelled still or clip: what an evaluation enrols, or probes with."""
 
+import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from app.arrays import Pixels
+from app.errors import InvalidInput, TooLarge, UnsupportedMedia
 from app.evaluation.degradation import Conditions
 from app.media.files import open_media
 from app.media.frame import Frame, Media
 from app.media.image import BURST_STEP_S
 from app.media.info import MediaInfo, MediaLimits
+
+UNREADABLE = (InvalidInput, TooLarge, UnsupportedMedia, OSError)
+_MOST_PICTURES = 48
+"""A degraded take is held in memory, so a long clip gives only its start."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +37,12 @@ class Take:
 
     @classmethod
     def of(cls, person: str, files: Sequence[Path], centred: bool = False) -> "Take":
-        stamps = [
-            f"{path.resolve()}:{path.stat().st_size}:{path.stat().st_mtime}" for path in files
-        ]
-        return cls(person, "|".join(stamps), tuple(files), centred=centred)
+        return cls(person, "|".join(map(_stamp, files)), tuple(files), centred=centred)
+
+    def __str__(self) -> str:
+        if not self.files:
+            return ""
+        return printable(self.files[0] if len(self.files) == 1 else self.files[0].parent)
 
     @contextmanager
     def open(self) -> Iterator[Media]:
@@ -45,7 +54,8 @@ class Take:
 
     def pictures(self) -> list[Pixels]:
         with self.open() as media:
-            return [frame.pixels((0, 0, frame.width, frame.height), 1) for frame in media.frames()]
+            frames = islice(media.frames(), _MOST_PICTURES)
+            return [frame.pixels((0, 0, frame.width, frame.height), 1) for frame in frames]
 
     def degraded(
         self,
@@ -58,7 +68,7 @@ class Take:
 
         def render() -> list[Pixels]:
             label = f"{self.person}/{'/'.join(path.name for path in self.files)}/{name}"
-            random = np.random.default_rng([seed, zlib.crc32(label.encode())])
+            random = np.random.default_rng([seed, zlib.crc32(os.fsencode(label))])
             pictures = self.pictures()
             frames = [
                 each.apply(pictures[number % len(pictures)], face_px, random)
@@ -68,6 +78,21 @@ class Take:
 
         key = f"{self.key}|{name}:{seed}"
         return Take(self.person, key, self.files, render, self.fps, self.centred)
+
+
+def printable(name: Path | str) -> str:
+    """A file's name may hold bytes that are no text."""
+    return os.fsencode(name).decode(errors="replace")
+
+
+def cause_of(error: Exception) -> str:
+    return f"{error.strerror}." if isinstance(error, OSError) else str(error)
+
+
+def _stamp(path: Path) -> str:
+    if not path.exists():
+        return f"{path}:missing"
+    return f"{path.resolve()}:{path.stat().st_size}:{path.stat().st_mtime}"
 
 
 def _on_one_canvas(frames: list[Pixels]) -> list[Pixels]:
