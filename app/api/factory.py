@@ -13,7 +13,17 @@ from app.api import problems
 from app.api.admission import Admission
 from app.api.description import describe
 from app.api.envelope import Envelope
-from app.api.routes import access, enrolment, galleries, operations, search, sightings, subjects
+from app.api.routes import (
+    access,
+    enrolment,
+    galleries,
+    jobs,
+    operations,
+    search,
+    sightings,
+    subjects,
+)
+from app.console import mount
 from app.service import background
 from app.service.context import Limen
 
@@ -23,6 +33,7 @@ ROUTERS = (
     galleries.router,
     subjects.router,
     sightings.router,
+    jobs.router,
     access.router,
     operations.router,
     operations.probes,
@@ -53,6 +64,7 @@ def bare_app() -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
     problems.install(app)
+    mount.install(app)
     app.add_middleware(Envelope)
     app.openapi = partial(describe, app)  # type: ignore[method-assign]
     return app

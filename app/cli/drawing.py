@@ -14,7 +14,6 @@ from app.cli.output import progress_bar
 from app.errors import InvalidInput
 from app.media.files import open_media
 from app.media.frame import Frame, Media
-from app.media.image import prepare_decoders
 from app.media.info import MediaLimits
 
 COLOURS = {"match": "#16a34a", "possible": "#d97706", "unknown": "#2563eb", "unusable": "#6b7280"}
@@ -28,7 +27,6 @@ HIDDEN_AFTER_S = 0.6
 def draw_all(
     answers: Sequence[tuple[Sequence[Path], Any]], out: Path, *, as_folder: bool
 ) -> Iterator[Path]:
-    prepare_decoders()
     taken: set[Path] = set()
     for files, reply in answers:
         still = reply["media"]["kind"] == "image"

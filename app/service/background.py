@@ -1,23 +1,17 @@
 """The loops that run beside requests. To add one, add it to `loops`."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from app.service import housekeeping
 from app.service.context import Limen
+from app.service.jobs import runner
 from app.service.logs import log_failure
+from app.service.loop import Loop
 
 RETRY_S = 5
 STOP_WAIT_S = 5
-
-
-@dataclass(frozen=True)
-class Loop:
-    step: Callable[[Limen], None]
-    """Runs at the start and after each pause. A long one watches `limen.stopping`."""
-    pause_s: float
 
 
 def retire_spare_workers(limen: Limen) -> None:
@@ -33,6 +27,7 @@ def loops(limen: Limen) -> list[Loop]:
         Loop(housekeeping.expire_records, interval_s),
         Loop(housekeeping.purge_if_due, interval_s),
         Loop(retire_spare_workers, interval_s),
+        *runner.loops(limen),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Settings, from `LIMEN_` environment variables and `.env`."""
+"""The settings of the service itself, and how they are read."""
 
 import difflib
 import os
@@ -8,10 +8,11 @@ from typing import Literal
 import platformdirs
 from dotenv import dotenv_values
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import SettingsConfigDict
 
 from app.errors import InvalidInput
 from app.media.info import MediaLimits
+from app.settings.integrations import IntegrationSettings
 
 PREFIX = "LIMEN_"
 ENV_FILE_ENCODING = "utf-8-sig"
@@ -22,7 +23,7 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Settings(BaseSettings):
+class Settings(IntegrationSettings):
     model_config = SettingsConfigDict(
         env_prefix=PREFIX,
         env_file=".env",

@@ -1,0 +1,7 @@
+"""Serves the console's files."""
+
+from fastapi import FastAPI
+
+
+def install(app: FastAPI) -> None:
+    pass
