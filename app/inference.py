@@ -44,7 +44,7 @@ class Network:
 
     def __call__(self, values: np.ndarray) -> list[Floats]:
         """The outputs, which hold only until the next call."""
-        tensor = runtime().Tensor(np.require(values, requirements="CW"), shared_memory=True)
+        tensor = runtime().Tensor(np.require(values, requirements=["C", "W"]), shared_memory=True)
         self._request.set_input_tensor(tensor)
         self._request.infer()
         return [output.data for output in self._request.output_tensors]

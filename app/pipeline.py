@@ -51,14 +51,14 @@ class Observer:
             steady=media.info.kind == "video",
         )
         for frame in scanner.frames():
-            yield from reporter.final(tracker.ended(frame.time_s), scanner.scanned)
+            yield from reporter.final(tracker.ended(frame.time_s), scanner.dense)
             tracker.update(scanner.glimpses(frame, tracker.expected(frame.time_s)))
             if recipe.detector == "haar":
                 tracker.carry_missed(frame)
             yield from reporter.early(tracker.tracks)
             open_since_s = (track.path[0][0] for track in tracker.tracks)
             yield Progress(frame.time_s, min(open_since_s, default=frame.time_s))
-        yield from reporter.final(tracker.ended(math.inf), scanner.scanned)
+        yield from reporter.final(tracker.ended(math.inf), scanner.dense)
 
     def observe(
         self,

@@ -3,6 +3,7 @@
 from functools import cache
 
 import cv2
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from app.catalog import Catalog
@@ -17,19 +18,17 @@ from app.faces.glimpse import Glimpse
 from app.faces.haar import Haar
 from app.faces.tracking import Unlikeness
 from app.faces.yunet import YuNet
-from app.matching.compare import compare
-from app.media.image import prepare_decoders
+from app.matching.cohort import Cohort
 from app.mixture import Mixture
 from app.options import DetectorName, Recipe
 
 # Distances up to which two faces of one clip are taken for one person: usual, and strict.
-_SAME_PERSON = {"neural": (0.68, 0.58), "mrh": (1.0, 0.88)}
+_SAME_PERSON = {"neural": (0.68, 0.55), "mrh": (1.0, 0.88)}
 
 
 class Toolkit:
     def __init__(self, catalog: Catalog, threads: int, float32: bool) -> None:
         """The thread budget: `threads` for the networks, and one for everything else."""
-        prepare_decoders()
         cv2.setNumThreads(1)
         threadpool_limits(1)
         self._catalog = catalog
@@ -48,12 +47,13 @@ class Toolkit:
     def unlikeness(self, detector: DetectorName) -> Unlikeness:
         """For the tracker, by the tier's best descriptor, whichever one the gallery uses."""
         name = "neural" if detector == "yunet" else "mrh"
-        space = self._catalog.space(name, detector)
+        cohort = Cohort(self._catalog.space(name, detector))
 
         def between(a: Glimpse, b: Glimpse, strict: bool) -> float:
             features = self.describer(Recipe(detector, name)).features
-            distance, _ = compare(space, features(a), features(b))
-            return distance / _SAME_PERSON[name][strict]
+            both = np.concatenate([features(a), features(b)])
+            raw = cohort.space.distances(both[:1], both[1:])[0, 0]
+            return float(raw / cohort.typical_distances(both).mean()) / _SAME_PERSON[name][strict]
 
         return between
 

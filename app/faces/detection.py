@@ -12,13 +12,16 @@ from app.faces.box import Box
 from app.media.frame import Frame, Region
 
 ALWAYS_FOUND_PX = 40
-"""By default, faces from this size are looked for in pictures of up to 13 megapixels."""
+"""By default, faces from this size are looked for in pictures of up to 4K, or a little more."""
 
 _COSTLY_AREA = 1920 * 1080
 _TILE_PX = 1024
 _LEVEL_STEP = 4
 _CLOSE_UP_PX = 64
 _SAME_FACE_OVERLAP = 0.5
+_SURE_SCORE = 0.6
+_SECOND_LOOK_PX = 40
+_MOST_SECOND_LOOKS = 8
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,21 @@ def search_scale(detector: Detector, frame: Frame, min_face_px: int | None) -> f
 
 def find_faces(detector: Detector, frame: Frame, region: Region, scale: float) -> list[Detection]:
     """The faces in a region, in the frame's pixels."""
-    found = []
+    found, level = [], scale
     while True:
-        for tile in _tiles(region, scale, detector.smallest_px * _LEVEL_STEP * 2):
-            found += _detect(detector, frame, tile, scale)
-        if min(region[2:]) * scale <= detector.largest_px:
-            return _distinct(found)
-        scale /= _LEVEL_STEP
+        for tile in _tiles(region, level, detector.smallest_px * _LEVEL_STEP * 2):
+            found += _detect(detector, frame, tile, level)
+        if min(region[2:]) * level <= detector.largest_px:
+            break
+        level /= _LEVEL_STEP
+    found = _distinct(found)
+    # A face that is small to the detector may be doubtful only for that reason.
+    doubtful = [f for f in found if f.score < _SURE_SCORE and f.box.size * scale < _SECOND_LOOK_PX]
+    for face in doubtful[:_MOST_SECOND_LOOKS]:
+        found += _detect(
+            detector, frame, face.box.grown(3).rounded(), _SECOND_LOOK_PX / face.box.size
+        )
+    return _distinct([face for face in found if face.score >= _SURE_SCORE])
 
 
 def find_close_up(detector: Detector, frame: Frame, others: list[Detection]) -> list[Detection]:
@@ -77,7 +88,8 @@ def find_close_up(detector: Detector, frame: Frame, others: list[Detection]) -> 
     margin = side // 3
     region = -margin, -margin, frame.width + 2 * margin, frame.height + 2 * margin
     found = _detect(detector, frame, region, _CLOSE_UP_PX / side)
-    return _distinct(others + [face for face in found if face.box.size > side / 2])
+    large = [face for face in found if face.box.size > side / 2 and face.score >= _SURE_SCORE]
+    return _distinct(others + large)
 
 
 def _detect(detector: Detector, frame: Frame, region: Region, scale: float) -> list[Detection]:

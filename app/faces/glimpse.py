@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
 from app.arrays import Floats
@@ -20,7 +21,8 @@ class Glimpse:
     patch: Patch
     quality: Quality
     signature: Floats
-    """A tiny picture at unit length, alike only for nearly the same view of the same face."""
+    """A tiny picture, which shows whether the face has changed since the frame before."""
+    at_edge: bool
     points: Floats | None = None
     """Exact points in the patch, once they have been located."""
     features: dict[object, Floats] = field(default_factory=dict)
@@ -30,10 +32,12 @@ class Glimpse:
     def take(cls, frame: Frame, face: Detection) -> "Glimpse":
         patch = Patch.cut(frame, face)
         inner = inner_face(patch)
-        coarse = inner.reshape(8, len(inner) // 8, 8, -1, 3).sum(axis=(1, 3)).ravel()
-        coarse -= coarse.mean()
-        signature = coarse / max(np.linalg.norm(coarse), 1e-6)
-        return cls(frame.time_s, face.box, patch, measure(face, inner, frame), signature)
+        signature = np.asarray(cv2.resize(inner, None, fx=0.5, fy=0.5), np.float32)
+        around = face.box.grown(1.3)
+        at_edge = (
+            around.intersection(Box(0, 0, frame.width, frame.height)).area < 0.99 * around.area
+        )
+        return cls(frame.time_s, face.box, patch, measure(face, inner, frame), signature, at_edge)
 
     @property
     def merit(self) -> tuple[float, float]:

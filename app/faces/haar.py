@@ -33,7 +33,7 @@ class Haar:
         )
 
     def detect(self, pixels: Pixels) -> list[Detection]:
-        grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY))
+        grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), np.uint8)
         # The eager cascade finds most faces that the careful one misses, and some that are none.
         return _faces(self._careful, grey) or [
             face
@@ -43,7 +43,7 @@ class Haar:
 
     def locate_points(self, pixels: Pixels, face: Detection) -> Floats:
         """Each eye between where the cascade finds it, if it does, and where it usually is."""
-        grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY))
+        grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), np.uint8)
         points = face.points.copy()
         for number, eye in enumerate(self._find_eyes(grey, face.box)):
             if eye is not None:

@@ -24,7 +24,7 @@ class Motion:
 
     def region(self, frame: Frame, faces: Sequence[Box]) -> Region | None:
         whole = (0, 0, frame.width, frame.height)
-        cells = np.asarray(cv2.cvtColor(frame.pixels(whole, 1 / _CELL_PX), cv2.COLOR_BGR2GRAY))
+        cells = frame.grey(1 / _CELL_PX)
         if self._searched is None or frame.time_s - self._swept_s >= _SWEEP_S:
             self._searched, self._swept_s = cells, frame.time_s
             return whole
@@ -33,7 +33,8 @@ class Motion:
         changed[cv2.boxFilter(changed, -1, (3, 3), normalize=False) < 3] = 0
         parts = [face.grown(1.5) for face in faces]
         if changed.any():
-            parts.append(Box(*cv2.boundingRect(changed)).scaled(_CELL_PX))
+            # Only the edges of a large, slow face change.
+            parts.append(Box(*cv2.boundingRect(changed)).scaled(_CELL_PX).grown(1.5))
         if not parts:
             return None
         left = min(part.x for part in parts) - _MARGIN_PX

@@ -30,7 +30,7 @@ class _Range:
 _SIZE_PX = _Range("too_small", 24, 90)
 _BRIGHTNESS = _Range("too_dark", 8, 40)
 _BURNT_SHARE = _Range("overexposed", 0.7, 0.15)
-_SHARPNESS = _Range("blurred", 0.4, 0.75)
+_SHARPNESS = _Range("blurred", 0.5, 0.75)
 _TURN = _Range("turned_away", 0.75, 0.1)
 _WEAKEST_FACTOR = 0.3
 

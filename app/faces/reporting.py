@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 
 from app.faces.glimpse import Glimpse
 from app.faces.observed import ObservedFace, View
-from app.faces.tracking import Track, Unlikeness
+from app.faces.track import Track
+from app.faces.tracking import Unlikeness
 from app.options import Options
 
 _LOOKS_AT = (2, 4, 8, 16, 32, 128)
 """A live track is looked at early when it has had this many usable frames."""
 _FINAL_SHARE = 0.5
 """Of the false-match rate; the early looks divide the rest, so looking often adds no risk."""
-_SURE_DETECTION = 0.85
+_GOOD_QUALITY = 0.75
 
 
 class Reporter:
@@ -29,11 +30,10 @@ class Reporter:
                 track.looks += 1
                 yield self._report(track, False, (1 - _FINAL_SHARE) / len(_LOOKS_AT))
 
-    def final(self, tracks: Iterable[Track], frames_scanned: int) -> Iterator[ObservedFace]:
+    def final(self, tracks: Iterable[Track], dense: bool) -> Iterator[ObservedFace]:
         for track in tracks:
-            # A doubtful face in one frame of many is the detector's mistake.
-            doubtful = len(track.path) == 1 and track.best.patch.face.score < _SURE_DETECTION
-            if not (doubtful and frames_scanned > 2):
+            # Where frames come fast, a poor face in only one is a mistake or a scrap of a track.
+            if not (dense and len(track.path) == 1 and track.best.quality.score < _GOOD_QUALITY):
                 yield self._report(track, True, _FINAL_SHARE if track.looks else 1.0)
 
     def _report(self, track: Track, ended: bool, rate_share: float) -> ObservedFace:

@@ -6,11 +6,12 @@ from app.faces.box import Box
 from app.faces.detection import Detector, find_close_up, find_faces, search_scale
 from app.faces.glimpse import Glimpse
 from app.faces.motion import Motion
+from app.media.clip import Clip, slot_of
 from app.media.frame import Frame, Media, Region
 from app.media.info import MediaLimits
 from app.options import Options
 
-_INTERVAL_S = 0.13
+_INTERVAL_S = 2 / 15
 """Frames closer than this add little, and a walking face moves under half its size."""
 
 
@@ -23,16 +24,22 @@ class Scanner:
         self._options = options
         self._limits = limits
         self._motion = Motion() if media.info.kind == "video" else None
-        self.scanned = 0
+        self._scanned = 0
+        self.dense = False
+        """Whether a passing face has had several chances to be seen."""
 
     def frames(self) -> Iterator[Frame]:
-        due_s = 0.0
+        last_slot = -1
         for frame in self._media.frames():
+            slot = slot_of(frame.time_s, _INTERVAL_S)
             # A clip may be only a few frames long, so the first ones are all used.
-            if frame.time_s >= due_s or self.scanned < self._options.max_frames:
-                due_s = frame.time_s + _INTERVAL_S
-                self.scanned += 1
+            if slot != last_slot or self._scanned < self._options.max_frames:
+                last_slot = slot
+                self._scanned += 1
+                self.dense = self._motion is not None and self._scanned > 2 + 3 * frame.time_s
                 yield frame
+            if self._scanned == self._options.max_frames and isinstance(self._media, Clip):
+                self._media.wanted_every_s = _INTERVAL_S
 
     def glimpses(self, frame: Frame, expected: Sequence[Box]) -> list[Glimpse]:
         whole = (0, 0, frame.width, frame.height)
@@ -43,7 +50,9 @@ class Scanner:
             return []
         scale = search_scale(self._detector, frame, self._options.min_face_px)
         faces = find_faces(self._detector, frame, region, scale)
-        if region == whole and all(face.box.size < min(whole[2:]) / 4 for face in faces):
+        # What seems a small face in a still may be part of one that fills it.
+        small_px = 0 if self._motion else min(whole[2:]) / 4
+        if region == whole and all(face.box.size < small_px for face in faces):
             faces = find_close_up(self._detector, frame, faces)
         least_px = self._options.min_face_px or 0
         faces = [f for f in faces if f.box.size >= least_px and zone.contains(*f.box.centre)]

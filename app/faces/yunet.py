@@ -13,13 +13,13 @@ from app.faces.detection import Detection
 from app.inference import Network, read_image_model
 
 _STRIDES = (8, 16, 32)
-_MIN_SCORE = 0.6
+_MIN_SCORE = 0.25
 _MAX_OVERLAP = 0.3
 _LANDMARKS_PX = 48
 
 
 class YuNet:
-    smallest_px = 16
+    smallest_px = 20
     largest_px = 256
     cheap_area = 400 * 300
 

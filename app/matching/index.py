@@ -115,7 +115,7 @@ class Index:
                 vectors, owners = faiss.clone_index(self._vectors), np.array(self._owners)
                 live = np.fromiter(self._live, np.int64, len(self._live))
             kept = np.isin(owners, live)
-            vectors.remove_ids(np.flatnonzero(~kept))
+            vectors.remove_ids(faiss.IDSelectorBatch(np.flatnonzero(~kept)))
             with self._faiss:
                 self._vectors, self._owners = vectors, array("q", owners[kept].tobytes())
 

@@ -130,7 +130,7 @@ class Matcher:
             distances = by_density(distances, features, mixtures)
         nearest = evidence_for(int(overall.argmin()))
         shares = confidences(distances, nearest.table.weights, scoring.weighting, nearest.nobody())
-        ranking = np.lexsort((ids, overall, -shares))[: max(scoring.top_k, 1)]
+        ranking = np.lexsort((np.array(ids), overall, -shares))[: max(scoring.top_k, 1)]
         candidates = [
             Candidate(ids[place], round(float(overall[place]), 4), round(float(shares[place]), 4))
             for place in ranking

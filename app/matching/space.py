@@ -38,16 +38,16 @@ class Space:
     def distances(self, a: Floats, b: Floats) -> Floats:
         """(len(a), len(b)) raw distances."""
         if self.metric == "cosine":
-            return np.maximum(1 - a @ b.T, 0)
+            return np.asarray(np.maximum(1 - a @ b.T, 0))
         values: Floats = faiss.pairwise_distances(a, b, _FAISS_METRICS[self.metric])
-        return values if self.metric == "l1" else np.sqrt(np.maximum(values, 0))
+        return values if self.metric == "l1" else np.asarray(np.sqrt(values.clip(0)))
 
     def mean(self, features: Floats) -> Floats:
-        return self.onto(features.mean(axis=0, keepdims=True))[0]
+        return features[0] if len(features) == 1 else self.onto(features.mean(axis=0))
 
     def onto(self, averages: Floats) -> Floats:
         """Averaging shortens unit vectors; this puts them back among the features."""
         if self.metric != "cosine":
             return averages
-        lengths = np.linalg.norm(averages, axis=1, keepdims=True)
+        lengths = np.linalg.norm(averages, axis=-1, keepdims=True)
         return np.asarray(averages / np.maximum(lengths, 1e-9), np.float32)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain, pairwise
+from typing import Any
 
 import av
 import cv2
@@ -12,7 +14,7 @@ from av.video.reformatter import VideoReformatter
 
 from app.arrays import Pixels
 from app.errors import InvalidInput, UnsupportedMedia
-from app.media.frame import Frame
+from app.media.frame import Frame, resize
 from app.media.info import MediaInfo, MediaLimits
 
 _ROTATIONS = {
@@ -20,10 +22,12 @@ _ROTATIONS = {
     180: cv2.ROTATE_180,
     270: cv2.ROTATE_90_CLOCKWISE,
 }
+_LUMA_FIRST = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "nv12", "gray")
+_CLOCK_ERROR_S = 0.002
 _USUAL_FPS = 25
 _MOST_FPS = 240
 _WIDEST_PIXEL = 4.0
-_MISSING_TAIL_S = 0.5
+_MISSING_TAIL_S = 0.2
 """A recording that ends this much sooner than its header says was cut off."""
 
 
@@ -41,6 +45,10 @@ class Clip:
         self._reformatter = VideoReformatter()
         self._complete = True
         self._end_s = 0.0
+        self._clock_s = 0.0
+        self._last_picture_s = 0.0
+        self.wanted_every_s = 0.0
+        """Once set, a frame that is not the first of its slot may go undecoded."""
 
         codec = self._stream.codec_context
         limits.check_pixels(codec.width, codec.height)
@@ -76,12 +84,13 @@ class Clip:
             count += 1
             self._limits.check_duration(max(time_s, count / _MOST_FPS))
             if time_s >= self._start_s:
-                render = partial(self._render, picture)
-                yield Frame(round(time_s, 4), self._info.width, self._info.height, render)
+                renders = partial(self._render, picture), partial(self._render_grey, picture)
+                yield Frame(round(time_s, 4), self._info.width, self._info.height, *renders)
             previous, picture = picture, next(self._decoded, None)
             time_s += self._step(previous, picture)
-        self._end_s = time_s
-        if self._declared_s and time_s < self._declared_s - _MISSING_TAIL_S:
+        self._end_s = max(time_s, self._last_picture_s - (self._first.time or 0))
+        stated_s = (self._container.duration or 0) / av.time_base
+        if 0 < self._clock_s < stated_s - max(_MISSING_TAIL_S, self._step_s):
             self._complete = False
 
     def _seek(self, first_pts: int) -> None:
@@ -102,35 +111,63 @@ class Clip:
         return float((following.pts - picture.pts) * (self._stream.time_base or 0))
 
     def _decode(self) -> Iterator[av.VideoFrame]:
-        for packet in self._packets():
+        codec = self._stream.codec_context
+        for packet, following in pairwise(chain(self._packets(), [None, None])):
             self._complete &= not (packet is not None and packet.is_corrupt)
+            # Only decoding the last frame shows whether the recording was cut off in it.
+            skip = packet is not None and following is not None and self._unwanted(packet)
+            codec.skip_frame = "NONREF" if skip else "DEFAULT"
             try:
-                pictures = self._stream.codec_context.decode(packet)
+                pictures = codec.decode(packet)
             except av.FFmpegError:
                 self._complete = False
                 continue
-            for picture in pictures:
-                if picture.is_corrupt:
-                    self._complete = False
-                else:
-                    yield picture
+            self._complete &= not any(picture.is_corrupt for picture in pictures)
+            yield from (picture for picture in pictures if not picture.is_corrupt)
 
-    def _packets(self) -> Iterator["av.Packet[av.VideoStream] | None"]:
+    def _packets(self) -> Iterator["av.Packet[Any]"]:
         try:
-            yield from self._container.demux(self._stream)
+            # Sound may outlast the picture, so every stream counts towards the file's end.
+            for packet in self._container.demux():
+                ends_s = float(((packet.pts or 0) + (packet.duration or 0)) * packet.time_base)
+                self._clock_s = max(self._clock_s, ends_s)
+                if packet.stream is self._stream and packet.size:
+                    self._last_picture_s = max(self._last_picture_s, ends_s)
+                    yield packet
         except av.FFmpegError:
             self._complete = False
-            yield None  # drains the decoder
+
+    def _unwanted(self, packet: "av.Packet[Any]") -> bool:
+        """The decoder still does such a frame if others are predicted from it."""
+        if not (every_s := self.wanted_every_s) or packet.pts is None:
+            return False
+        time_s = float(packet.pts * packet.time_base) - (self._first.time or 0)
+        return slot_of(time_s, every_s) == slot_of(time_s - self._step_s, every_s)
+
+    def _render_grey(self, picture: av.VideoFrame, scale: float) -> Pixels:
+        if picture.format.name not in _LUMA_FIRST:
+            picture = self._reformatter.reformat(picture, format="gray", threads=1)
+        plane = picture.planes[0]
+        luma = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
+        width, height = (max(round(side * scale), 1) for side in self._size)
+        return self._upright(resize(luma[: plane.height, : plane.width], (width, height)))
+
+    def _upright(self, pixels: np.ndarray) -> Pixels:
+        return np.asarray(pixels if self._turn is None else cv2.rotate(pixels, self._turn))
 
     def _render(self, picture: av.VideoFrame, _scale: float) -> Pixels:
         # Converting at the coded size is FFmpeg's fast path, quicker than shrinking on the way.
         converted = self._reformatter.reformat(picture, format="bgr24", threads=1)
-        pixels = converted.to_ndarray()
+        pixels: np.ndarray = converted.to_ndarray()
         if picture.interlaced_frame:
             pixels = pixels[::2]  # one field: the two show different moments
         if (pixels.shape[1], pixels.shape[0]) != self._size:
             pixels = cv2.resize(pixels, self._size)
-        return np.asarray(pixels if self._turn is None else cv2.rotate(pixels, self._turn))
+        return self._upright(pixels)
+
+
+def slot_of(time_s: float, every_s: float) -> int:
+    return int((time_s + _CLOCK_ERROR_S) / every_s)
 
 
 def _video_stream(container: InputContainer) -> av.VideoStream:
@@ -146,7 +183,6 @@ def _video_stream(container: InputContainer) -> av.VideoStream:
 def _declared_duration(container: InputContainer, stream: av.VideoStream) -> float | None:
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
-    # Matroska states only when the file's clock ends, and sound may outlast the picture.
-    if container.duration and not container.streams.audio:
+    if container.duration:  # Matroska's is the time at which its clock ends
         return max(container.duration - (container.start_time or 0), 0) / av.time_base or None
     return None

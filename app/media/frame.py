@@ -15,13 +15,19 @@ Region = tuple[int, int, int, int]
 
 class Frame:
     def __init__(
-        self, time_s: float, width: int, height: int, render: Callable[[float], Pixels]
+        self,
+        time_s: float,
+        width: int,
+        height: int,
+        render: Callable[[float], Pixels],
+        render_grey: Callable[[float], Pixels] | None = None,
     ) -> None:
         """`render(scale)` gives the whole picture in BGR, at that scale or a larger one."""
         self.time_s = time_s
         self.width = width
         self.height = height
         self._render = render
+        self._render_grey = render_grey
         self._rendered: Pixels | None = None
 
     @classmethod
@@ -38,6 +44,13 @@ class Frame:
         bottom = max(round((y + height) * held), top + 1)
         size = max(round(width * scale), 1), max(round(height * scale), 1)
         return resize(_cut(source, left, top, right, bottom), size)
+
+    def grey(self, scale: float) -> Pixels:
+        """The whole picture. For video, this needs no colour conversion."""
+        if self._render_grey:
+            return self._render_grey(scale)
+        small = self.pixels((0, 0, self.width, self.height), scale)
+        return np.asarray(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY))
 
     def _at_least(self, scale: float) -> Pixels:
         if self._rendered is None or self._rendered.shape[1] < int(self.width * scale):

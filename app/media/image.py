@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,8 @@ BURST_STEP_S = 0.2
 _QUARTER_TURNS = (5, 6, 7, 8)
 
 
-def prepare_decoders() -> None:
+@cache
+def _prepare_decoders() -> None:
     pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
     Image.MAX_IMAGE_PIXELS = None  # MediaLimits.max_pixels is the one limit
 
@@ -60,6 +61,7 @@ def upright_size(source: Source, limits: MediaLimits) -> tuple[int, int] | None:
 
 
 def _open(source: Source) -> Image.Image:
+    _prepare_decoders()
     return Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS)
 
 

@@ -88,7 +88,7 @@ def fit_tables(
     tail = _tail(on_photos)
     same = on_photos.distances[~on_photos.apart & ~np.eye(len(stills), dtype=bool)]
 
-    tables = {}
+    tables: dict[str, RateTable] = {}
     for measure in MEASURES:
         on_clips = _Trial.run(space, measure, clips, singly(stills))
         sources = [*common, on_clips.strangers("simulated clips", averaged_sides=1)]
@@ -110,7 +110,7 @@ def fit_tables(
         clearly_other = round(float(np.quantile(same, 1 - _RIGHT_PHOTOS_REFUSED)), 4)
         weights = _frame_weights(on_photos, same)
         tables[measure] = RateTable(tail, tuple(sources), 0.0, weights, clearly_other)
-    confidence = _confidence(replace(space, tables=dict(tables)), stills, singly(stills))
+    confidence = _confidence(replace(space, tables=tables), stills, singly(stills))
     return {measure: replace(table, confidence=confidence) for measure, table in tables.items()}
 
 

@@ -1,0 +1,75 @@
+"""One face's way through a clip."""
+
+import math
+
+import cv2
+import numpy as np
+
+from app.faces.box import Box
+from app.faces.glimpse import Glimpse
+from app.faces.selection import Picker
+
+_COASTING_S = 0.4
+"""A hidden face is expected to keep its speed for this long."""
+_LONGEST_PATH = 4096
+
+
+class Track:
+    def __init__(self, number: int, first: Glimpse, picker: Picker) -> None:
+        self.number = number
+        self.picker = picker
+        self.path: list[tuple[float, Box]] = []
+        self.best = self.last = self.confirmed = first
+        self.whereabouts = first.time_s, first.box
+        """The last time and place at which it was seen, or carried to."""
+        self.looks = 0
+        self.misses = 0
+        """Frames searched since it was last seen."""
+        self.usual_change = 0.0
+        self._velocity = np.zeros(2)
+        self.add(first)
+
+    def add(self, glimpse: Glimpse) -> None:
+        if (elapsed_s := glimpse.time_s - self.last.time_s) > 0:
+            measured = np.subtract(glimpse.box.centre, self.last.box.centre) / elapsed_s
+            # Over a short time, a box's jitter outweighs its movement.
+            self._velocity += (measured - self._velocity) * elapsed_s / (elapsed_s + 0.15)
+            self.usual_change += (self.change_to(glimpse) - self.usual_change) / 2
+        if len(self.path) == _LONGEST_PATH:
+            del self.path[1::2]
+        self.whereabouts = glimpse.time_s, glimpse.box
+        self.path.append(self.whereabouts)
+        self.last, self.misses = glimpse, 0
+        if glimpse.features:
+            self.confirmed = glimpse
+        self.best = max(self.best, glimpse, key=lambda each: each.merit)
+        if glimpse.quality.reason is None:
+            self.picker.offer(glimpse)
+
+    def expected(self, time_s: float) -> Box:
+        known_s, box = self.whereabouts
+        return box.moved(*(self._velocity * min(max(time_s - known_s, 0), _COASTING_S)))
+
+    def step_to(self, time_s: float, box: Box) -> float:
+        """From where it is expected, in face sizes."""
+        expected = self.expected(time_s)
+        shift = math.dist(expected.centre, box.centre) / max(expected.size, box.size)
+        return shift + abs(math.log(box.size / expected.size))
+
+    def change_to(self, glimpse: Glimpse) -> float:
+        """0 for the same picture. A small shift is allowed, since boxes jitter."""
+        middle = glimpse.signature[1:-1, 1:-1]
+        return 1 - float(cv2.matchTemplate(self.last.signature, middle, cv2.TM_CCOEFF_NORMED).max())
+
+    def absorb(self, later: "Track") -> None:
+        """Takes over a track that turned out to be the same face, seen again."""
+        for glimpse in sorted(later.picker.picked(), key=lambda each: each.time_s):
+            self.picker.offer(glimpse)
+        self.path += later.path
+        self.misses = 0
+        self.best = max(self.best, later.best, key=lambda each: each.merit)
+        self.last, self.confirmed, self.whereabouts = later.last, later.confirmed, later.whereabouts
+        self.usual_change, self._velocity = later.usual_change, later._velocity
+
+    def picked(self) -> list[Glimpse]:
+        return self.picker.picked() or [self.best]
