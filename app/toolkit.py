@@ -23,7 +23,7 @@ from app.mixture import Mixture
 from app.options import DetectorName, Recipe
 
 # Distances up to which two faces of one clip are taken for one person: usual, and strict.
-_SAME_PERSON = {"neural": (0.68, 0.55), "mrh": (1.0, 0.88)}
+_SAME_PERSON = {"neural": (0.68, 0.58), "mrh": (1.0, 0.88)}
 
 
 class Toolkit:
