@@ -1,6 +1,7 @@
 """The one place that imports OpenVINO."""
 
 import sys
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -27,27 +28,41 @@ def _core() -> Any:
     return runtime().Core()
 
 
-class Network:
-    """A compiled graph with one input. For one thread at a time."""
+@dataclass
+class Threads:
+    """How many cores the networks of a process may use. It may change between calls."""
 
-    def __init__(self, model: Any, threads: int, *, float32: bool) -> None:
+    count: int = 1
+
+
+class Network:
+    """A graph with one input. For one calling thread at a time."""
+
+    def __init__(self, model: Any, threads: Threads | None = None, float32: bool = True) -> None:
         """Without `float32`, the CPU's faster reduced precision is used where it has one."""
+        self._model = model
+        self._threads = threads or Threads()
+        self._float32 = float32
+        self._request = cache(self._compile)
+
+    def __call__(self, values: np.ndarray) -> list[Floats]:
+        """The outputs, which hold only until the next call."""
+        request = self._request(self._threads.count)
+        tensor = runtime().Tensor(np.require(values, requirements=["C", "W"]), shared_memory=True)
+        request.set_input_tensor(tensor)
+        request.infer(share_outputs=True)
+        return [output.data for output in request.output_tensors]
+
+    def _compile(self, threads: int) -> Any:
         settings: dict[str, object] = {
             "INFERENCE_NUM_THREADS": threads,
             "NUM_STREAMS": 1,
             "ENABLE_CPU_PINNING": False,  # several workers would pin to the same core
             "CPU_RUNTIME_CACHE_CAPACITY": 400,  # bounds memory under many picture sizes
         }
-        if float32:
+        if self._float32:
             settings["INFERENCE_PRECISION_HINT"] = "f32"
-        self._request = _core().compile_model(model, "CPU", settings).create_infer_request()
-
-    def __call__(self, values: np.ndarray) -> list[Floats]:
-        """The outputs, which hold only until the next call."""
-        tensor = runtime().Tensor(np.require(values, requirements=["C", "W"]), shared_memory=True)
-        self._request.set_input_tensor(tensor)
-        self._request.infer()
-        return [output.data for output in self._request.output_tensors]
+        return _core().compile_model(self._model, "CPU", settings).create_infer_request()
 
 
 def read_image_model(

@@ -16,6 +16,7 @@ from app.faces.reporting import Reporter
 from app.faces.scanning import Scanner
 from app.faces.selection import Picker
 from app.faces.tracking import Tracker
+from app.inference import Threads
 from app.media.files import open_media
 from app.media.frame import Media
 from app.media.info import MediaLimits
@@ -33,8 +34,8 @@ class Observer:
         fitted: Path = FITTED,
     ) -> None:
         self.limits = limits
-        self.threads = threads
-        self.toolkit = Toolkit(Catalog(models_dir, fitted), threads, float32)
+        self.threads = Threads(threads)
+        self.toolkit = Toolkit(Catalog(models_dir, fitted), self.threads, float32)
 
     def follow(
         self, media: Media, recipe: Recipe, options: Options
@@ -68,7 +69,7 @@ class Observer:
         on_progress: Callable[[Progress], None] | None = None,
     ) -> Observation:
         """The faces in one picture, one clip or one burst."""
-        with open_media(files, self.limits, self.threads) as media:
+        with open_media(files, self.limits, self.threads.count) as media:
             return self.observe_media(media, recipe, options, on_progress)
 
     def observe_media(

@@ -18,6 +18,7 @@ from app.faces.glimpse import Glimpse
 from app.faces.haar import Haar
 from app.faces.tracking import Unlikeness
 from app.faces.yunet import YuNet
+from app.inference import Threads
 from app.matching.cohort import Cohort
 from app.mixture import Mixture
 from app.options import DetectorName, Recipe
@@ -27,7 +28,7 @@ _SAME_PERSON = {"neural": (0.68, 0.58), "mrh": (1.0, 0.88)}
 
 
 class Toolkit:
-    def __init__(self, catalog: Catalog, threads: int, float32: bool) -> None:
+    def __init__(self, catalog: Catalog, threads: Threads, float32: bool) -> None:
         """The thread budget: `threads` for the networks, and one for everything else."""
         cv2.setNumThreads(1)
         threadpool_limits(1)

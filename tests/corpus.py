@@ -52,10 +52,10 @@ def jpeg(pixels, quality=95):
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
-def write_clip(path, frames, fps=25, codec="libx264", container_format=None, **container_options):
+def write_clip(path, frames, fps=25, codec="libx264", container_format=None, crf=18, **muxing):
     """From grey or BGR frames of one even size."""
-    with av.open(str(path), "w", container_format, options=container_options) as container:
-        options = {"crf": "18", "preset": "veryfast"} if codec.startswith("libx26") else {}
+    with av.open(str(path), "w", container_format, options=muxing) as container:
+        options = {"crf": str(crf), "preset": "veryfast"} if codec.startswith("libx26") else {}
         if codec == "libx265":
             options["x265-params"] = "log-level=none"
         stream = container.add_stream(codec, fps, options)

@@ -14,6 +14,7 @@ from app.mixture import Mixture, with_squares
 BLOCK_PX = 8
 STEP_PX = 2
 REGIONS = 3
+_HEADROOM = 30
 
 _BASIS = dct_basis([(down, across) for down in range(4) for across in range(4)][1:])
 
@@ -23,7 +24,7 @@ class MultiRegionHistograms:
 
     def __init__(self, dictionary: Mixture, regions: int = REGIONS) -> None:
         # Reduced precision ruins the posteriors. One face is too little work for two threads.
-        self._histograms = Network(_graph(dictionary, regions), threads=1, float32=True)
+        self._histograms = Network(_graph(dictionary, regions))
 
     def describe(self, face: Pixels) -> Floats:
         """Each region's histogram over the number of regions, so L1 is the paper's distance."""
@@ -53,5 +54,11 @@ def _graph(dictionary: Mixture, regions: int) -> Any:
     op = ov.opset13
     pooling, matrix = _pooling(regions), dictionary.log_joint_matrix()
     blocks = op.parameter([pooling.shape[1], len(matrix)], np.float32)
-    posteriors = op.softmax(op.matmul(blocks, matrix, False, False), 1)
-    return ov.Model([op.matmul(op.constant(pooling), posteriors, False, False)], [blocks])
+    # A softmax would look for each block's largest value first. Measuring from the broadest word
+    # keeps the powers within float32 at no cost, and the division moves onto the small matrix.
+    broadest = dictionary.variances.min(axis=1).argmax()
+    matrix = matrix - matrix[:, [broadest]]
+    matrix[-1] -= _HEADROOM
+    joint = op.exp(op.clamp(op.matmul(blocks, matrix, False, False), -2 * _HEADROOM, 80))
+    shares = op.divide(op.constant(pooling), op.reduce_sum(joint, 1, False))
+    return ov.Model([op.matmul(shares, joint, False, False)], [blocks])

@@ -10,7 +10,7 @@ from app.arrays import Floats, Pixels
 from app.descriptors.manifest import Manifest
 from app.errors import Unavailable
 from app.faces.alignment import ARCFACE, Layout
-from app.inference import Network, read_image_model
+from app.inference import Network, Threads, read_image_model
 
 _WELL_LIT = 90
 _STOCK_LAYOUT = Layout(
@@ -40,12 +40,12 @@ def _brightened(face: Pixels) -> Pixels:
     )
 
 
-def stock_embedder(models_dir: Path, threads: int, float32: bool) -> Embedder:
+def stock_embedder(models_dir: Path, threads: Threads, float32: bool) -> Embedder:
     model = read_image_model(models_dir / f"{models.EMBEDDER}.xml", _STOCK_LAYOUT.size_px)
     return Embedder(Network(model, threads, float32=float32), _STOCK_LAYOUT)
 
 
-def own_embedder(manifest: Manifest, threads: int) -> Embedder:
+def own_embedder(manifest: Manifest, threads: Threads) -> Embedder:
     layout = Layout(manifest.input_px, ARCFACE.points)
     try:
         model = read_image_model(
@@ -55,7 +55,7 @@ def own_embedder(manifest: Manifest, threads: int) -> Embedder:
             mean=manifest.mean,
             scale=manifest.scale,
         )
-        embedder = Embedder(Network(model, threads, float32=True), layout)
+        embedder = Embedder(Network(model, threads), layout)
         given = len(embedder.describe(np.zeros((layout.size_px, layout.size_px, 3), np.uint8)))
     except RuntimeError as error:
         detail = f"{manifest.file.name} is not an ONNX model that takes one face picture."

@@ -10,7 +10,7 @@ from app.arrays import Floats, Pixels
 from app.faces.alignment import warp
 from app.faces.box import Box
 from app.faces.detection import Detection
-from app.inference import Network, read_image_model
+from app.inference import Network, Threads, read_image_model
 
 _STRIDES = (8, 16, 32)
 _MIN_SCORE = 0.25
@@ -23,12 +23,12 @@ class YuNet:
     largest_px = 256
     cheap_area = 400 * 300
 
-    def __init__(self, models_dir: Path, threads: int, float32: bool) -> None:
+    def __init__(self, models_dir: Path, threads: Threads, float32: bool) -> None:
         self._faces = Network(
             read_image_model(models_dir / models.DETECTOR), threads, float32=float32
         )
         landmarks = read_image_model(models_dir / f"{models.LANDMARKS}.xml", _LANDMARKS_PX)
-        self._landmarks = Network(landmarks, 1, float32=True)
+        self._landmarks = Network(landmarks)
 
     def detect(self, pixels: Pixels) -> list[Detection]:
         below, right = (-side % _STRIDES[-1] for side in pixels.shape[:2])

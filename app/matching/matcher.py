@@ -52,13 +52,13 @@ class Matcher:
             queries = self.space.mean(features)[None] if scoring.method == "average" else features
             ids = self.index.shortlist(queries, max(_SHORTLIST, scoring.top_k + 1))
         templates = self.load([id_ for id_ in ids if id_ != without]) if ids else {}
-        return self._judge(face, templates, scoring, len(self.index) - (without is not None))
+        return self.judge(face, templates, scoring, len(self.index) - (without is not None))
 
     def verify(self, face: ObservedFace, template_id: int, scoring: Scoring) -> Verdict:
         claimed = self.load([template_id])
         if scoring.method == "gmm":
             _require_mixtures([id_ for id_, template in claimed.items() if not template.mixture])
-        verdict = self._judge(face, claimed, scoring, subjects=1)
+        verdict = self.judge(face, claimed, scoring, subjects=1)
         if verdict.decision == "match":
             nearest = self.search(face, Scoring(self.space.default_method))
             if nearest.template_id not in (None, template_id):
@@ -101,13 +101,14 @@ class Matcher:
 
         return calibration.calibrate(probes, self.cohort, self.load, self.index.sample(), search)
 
-    def _judge(
+    def judge(
         self,
         face: ObservedFace,
         templates: Mapping[int, Template],
         scoring: Scoring,
         subjects: int,
     ) -> Verdict:
+        """Among these templates, which stand for a gallery of so many subjects."""
         measure, averaged = measure_of(scoring.method), len(face.views) > 1
         if not (face.usable and templates):
             thresholds = self._evidence(measure, averaged, Pairing(averaged), subjects).thresholds()

@@ -91,6 +91,7 @@ def _mixture(rows: Floats) -> Mixture | None:
     if len(rows) < LEAST_FOR_MIXTURE:
         return None
     components = min(math.ceil(len(rows) / _SAMPLES_PER_COMPONENT), _MOST_COMPONENTS)
-    # Choice: with far fewer samples than dimensions, no variance may fall below the average one.
-    floor = float(rows.var(axis=0).mean() + 1e-3 * np.square(rows).mean()) or 1.0
+    # Choice: samples are far fewer than dimensions, so all subjects share nearly one high floor.
+    # With a floor of their own, the widest mixture would win every poor frame.
+    floor = 0.5 * float(np.square(rows).mean()) or 1.0
     return Mixture.fit(rows, components, _EM_ROUNDS, floor)
