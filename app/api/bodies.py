@@ -2,7 +2,6 @@
 
 import asyncio
 import codecs
-import errno
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -15,8 +14,9 @@ from starlette.datastructures import FormData, MutableHeaders
 from starlette.requests import ClientDisconnect
 
 from app.api.multipart import FormReader
-from app.errors import InvalidInput, Malformed, StorageFull, TooLarge, UnsupportedMedia
+from app.errors import InvalidInput, Malformed, TooLarge, UnsupportedMedia
 from app.service.context import Limen
+from app.service.uploads import full_disk_named
 from app.settings import Settings
 
 
@@ -89,14 +89,11 @@ async def with_form(
 
 async def _read_form(reader: FormReader, chunks: AsyncIterator[bytes]) -> FormData:
     try:
-        async for chunk in chunks:
-            reader.feed(chunk)
+        with full_disk_named():
+            async for chunk in chunks:
+                reader.feed(chunk)
     except FormParserError:
         raise Malformed("malformed_form", "The body is not valid multipart/form-data.") from None
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise StorageFull.of("the data folder") from error
-        raise
     return reader.finish()
 
 

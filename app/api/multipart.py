@@ -14,10 +14,8 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.datastructures import FormData, UploadFile
 
 from app.errors import Malformed, TooLarge
-from app.service.uploads import Upload
+from app.service.uploads import IN_MEMORY_BYTES, Upload
 
-IN_MEMORY_BYTES = 4 * 1024**2
-"""Of all the files of one request together."""
 MAX_FIELD_BYTES = 16_384
 SPARE_FIELDS = 50
 MAX_FILENAME = 255

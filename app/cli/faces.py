@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.cli.folders import files_in, people_in
 from app.cli.output import progress_bar, show_table
 from app.errors import InvalidInput
+from app.folders import files_in, people_in
 
 if TYPE_CHECKING:
     from app.cli.client import Client

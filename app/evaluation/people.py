@@ -6,10 +6,10 @@ import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
-from app.cli.folders import people_in
 from app.errors import InvalidInput
 from app.evaluation.result import Problem
 from app.evaluation.takes import UNREADABLE, Take, cause_of, printable
+from app.folders import people_in
 from app.media.files import open_media
 from app.media.info import MediaLimits
 

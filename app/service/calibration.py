@@ -2,27 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
+
+from sqlalchemy import Connection
 
 from app.errors import InvalidInput
 from app.faces.box import Box
 from app.faces.observed import ObservedFace, Quality, View
 from app.matching.calibration import CalibrationReport
+from app.matching.space import Space
 from app.options import Options
 from app.service import templating
 from app.service.actor import Actor
 from app.service.context import Limen
-from app.service.enrolment import FAULTS_OF_ONE_FILE
+from app.service.enrolment import FAULTS_OF_ONE_FILE, ReadFile
 from app.service.indexes import Snapshot
 from app.service.picking import one_usable_face
 from app.service.rebuilding import open_gallery
 from app.service.schemas.common import Output
-from app.service.schemas.subjects import FileError, FileResult
+from app.service.schemas.subjects import FileResult
 from app.service.uploads import Upload, joint_sha256
 from app.store import galleries, sightings, subjects, templates
 from app.store.galleries import GalleryRow
 from app.store.paging import Slice
 
 MOST_SIGHTINGS = 1000
+MOST_PROBES = 2000
+Fit = tuple[dict[str, Any], CalibrationReport]
 Probe = tuple[ObservedFace, str | None]
 """A face, and the id of its true subject; None for a stranger."""
 
@@ -45,19 +51,40 @@ class Footage:
 
 def calibrate(limen: Limen, actor: Actor, name: str, footage: Footage) -> Calibration:
     gallery, space = open_gallery(limen, name)
-    labelled = [*_resolve(limen, gallery, footage.known), *((u, None) for u in footage.strangers)]
-    probes, skipped = _observe(limen, gallery, labelled)
-    if footage.use_sightings:
-        probes += _confirmed_sightings(limen, gallery)
-    with limen.indexes.snapshot(gallery, space) as snapshot:
-        site_fit, fitted = snapshot.matcher.calibrate(_with_templates(snapshot, probes))
-    report = asdict(fitted)
+    known = [(upload, enrolled(limen, gallery, person)) for upload, person in footage.known]
+    labelled = [*known, *((upload, None) for upload in footage.strangers)]
+    probes: list[Probe] = []
+    skipped = []
+    for upload, subject_id in labelled:
+        try:
+            probes += probes_in(limen, gallery, upload, subject_id)
+        except FAULTS_OF_ONE_FILE as error:
+            skipped.append(ReadFile.refused(upload.filename, error).result)
+    fitted = fit(limen, gallery, space, probes, footage.use_sightings)
+    sha256 = joint_sha256([upload for upload, _ in labelled]) if labelled else None
     with limen.database.write() as connection:
-        gallery = templating.lock(connection, gallery)
-        galleries.update(connection, gallery.id, site_fit=site_fit, calibration=report)
-        sha256 = joint_sha256([upload for upload, _ in labelled]) if labelled else None
-        actor.log(connection, "calibration.fit", gallery, input_sha256=sha256, report=report)
-    return Calibration(report=fitted, skipped=skipped)
+        apply(connection, actor, gallery, fitted, sha256)
+    return Calibration(report=fitted[1], skipped=skipped)
+
+
+def fit(
+    limen: Limen, gallery: GalleryRow, space: Space, probes: Sequence[Probe], use_sightings: bool
+) -> Fit:
+    if use_sightings:
+        probes = [*probes, *_confirmed_sightings(limen, gallery)]
+    with limen.indexes.snapshot(gallery, space) as snapshot:
+        return snapshot.matcher.calibrate(_with_templates(snapshot, probes))
+
+
+def apply(
+    connection: Connection, actor: Actor, gallery: GalleryRow, fitted: Fit, sha256: str | None
+) -> dict[str, Any]:
+    """Gives the report as it is stored."""
+    site_fit, report = fitted[0], asdict(fitted[1])
+    gallery = templating.lock(connection, gallery)
+    galleries.update(connection, gallery.id, site_fit=site_fit, calibration=report)
+    actor.log(connection, "calibration.fit", gallery, input_sha256=sha256, report=report)
+    return report
 
 
 def forget(limen: Limen, actor: Actor, name: str) -> None:
@@ -67,37 +94,23 @@ def forget(limen: Limen, actor: Actor, name: str) -> None:
         actor.log(connection, "calibration.delete", gallery)
 
 
-def _resolve(
-    limen: Limen, gallery: GalleryRow, known: Sequence[tuple[Upload, str]]
-) -> list[tuple[Upload, str | None]]:
-    resolved: list[tuple[Upload, str | None]] = []
+def enrolled(limen: Limen, gallery: GalleryRow, external_id: str) -> str:
+    """The subject's id."""
     with limen.database.read() as connection:
-        for upload, external_id in known:
-            subject = subjects.with_external_id(connection, gallery.id, external_id)
-            if not (subject and subject["enabled"] and subject["sample_count"]):
-                raise InvalidInput(
-                    "subject_not_enrolled", f"The subject {external_id!r} is not enrolled."
-                )
-            resolved.append((upload, subject["id"]))
-    return resolved
+        subject = subjects.with_external_id(connection, gallery.id, external_id)
+    if not (subject and subject["enabled"] and subject["sample_count"]):
+        raise InvalidInput("subject_not_enrolled", f"The subject {external_id!r} is not enrolled.")
+    return str(subject["id"])
 
 
-def _observe(
-    limen: Limen, gallery: GalleryRow, labelled: Sequence[tuple[Upload, str | None]]
-) -> tuple[list[Probe], list[FileResult]]:
-    probes: list[Probe] = []
-    skipped = []
-    for upload, subject_id in labelled:
-        try:
-            faces = limen.observe([upload], gallery.probe_recipe, Options(crops="none")).faces
-            usable = [face for face in faces if face.usable]
-            if subject_id is not None or not usable:
-                usable = [one_usable_face(faces)]
-            probes += [(face, subject_id) for face in usable]
-        except FAULTS_OF_ONE_FILE as error:
-            fault = FileError(code=error.code, detail=error.detail)
-            skipped.append(FileResult(filename=upload.filename, error=fault))
-    return probes, skipped
+def probes_in(
+    limen: Limen, gallery: GalleryRow, upload: Upload, subject_id: str | None
+) -> list[Probe]:
+    faces = limen.observe([upload], gallery.probe_recipe, Options(crops="none")).faces
+    usable = [face for face in faces if face.usable]
+    if subject_id is not None or not usable:
+        usable = [one_usable_face(faces)]
+    return [(face, subject_id) for face in usable]
 
 
 def _confirmed_sightings(limen: Limen, gallery: GalleryRow) -> list[Probe]:

@@ -1,7 +1,9 @@
 """The long-lived parts of a running service, which every operation takes as `limen`."""
 
+import copy
 import secrets
 import threading
+from collections import defaultdict
 from collections.abc import Sequence
 
 from filelock import FileLock
@@ -13,11 +15,16 @@ from app.options import Observation, Options, Recipe
 from app.service import worker
 from app.service.folder import make_data_folder, open_database
 from app.service.indexes import Indexes
+from app.service.jobs.files import JobFiles
+from app.service.jobs.queue import open_queue
 from app.service.metrics import Metrics
 from app.service.pool import WorkerPool
 from app.service.uploads import Spool, Upload
 from app.settings import Settings
+from app.settings.core import usable_cores
 from app.store.migrate import migrate
+
+MOST_THREADS_A_REQUEST = 4
 
 
 class Limen:
@@ -26,18 +33,29 @@ class Limen:
         self.settings = settings
         self.catalog = Catalog(settings.models_dir)
         self.default_descriptor = settings.default_descriptor or self.catalog.default_descriptor
+        self.job_queue = open_queue(settings)
         make_data_folder(settings)
         self.database = open_database(settings)
         migrate(self.database)
         self.admin_key, self.admin_key_is_new = _admin_key(settings)
         self.metrics = Metrics()
-        self.workers = WorkerPool(settings, self.metrics, settings.workers)
+        threads = min(usable_cores(), settings.workers, MOST_THREADS_A_REQUEST)
+        self.workers = WorkerPool(settings, self.metrics, settings.workers, lone_threads=threads)
+        self.job_workers = _job_workers(settings)
+        self.job_files = JobFiles(settings.data_dir / "jobs")
         self.indexes = Indexes(self.database)
         self.spool = Spool(settings.data_dir / "uploads")
-        self.rebuilding = threading.Lock()
+        self.rebuilding: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        """A lock for each gallery's id."""
         self.ready = threading.Event()
         """Set once every gallery's index is loaded."""
         self.stopping = threading.Event()
+
+    def in_background(self) -> "Limen":
+        """The same service, with its heavy work done by the workers that give way to requests."""
+        view = copy.copy(self)
+        view.workers = self.job_workers
+        return view
 
     def observe(self, uploads: Sequence[Upload], recipe: Recipe, options: Options) -> Observation:
         files = [upload.content for upload in uploads]
@@ -48,8 +66,25 @@ class Limen:
 
     def close(self) -> None:
         self.workers.close()
+        self.job_workers.close()
         self.spool.close()
         self.database.close()
+
+
+def _job_workers(settings: Settings) -> WorkerPool:
+    # On a busy machine they get a tenth of a core, which must not be taken for a hung decoder.
+    patient = {
+        "max_clip_s": settings.max_job_clip_s,
+        "stall_timeout_s": 10 * settings.stall_timeout_s,
+        "queue_timeout_s": threading.TIMEOUT_MAX,
+    }
+    # With metrics of their own, so that those on show are the requests'.
+    return WorkerPool(
+        settings.model_copy(update=patient),
+        Metrics(),
+        settings.job_slots,
+        niceness=settings.job_niceness,
+    )
 
 
 def _admin_key(settings: Settings) -> tuple[str, bool]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -30,8 +30,10 @@ from app.service.schemas.subjects import (
 from app.service.uploads import Upload, joint_sha256
 from app.store import erasures, samples, subjects, templates
 from app.store.galleries import GalleryRow
+from app.store.paging import Record
 
 FAULTS_OF_ONE_FILE = (InvalidInput, UnsupportedMedia, TooLarge)
+EVERY_CROP = Options(crops="all")
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,25 @@ class EnrolmentRequest:
 
 
 @dataclass
-class _File:
+class ReadFile:
     result: FileResult
-    origin: str
+    sha256: str
     face: ObservedFace | None = None
     """None once the file is refused."""
 
+    @classmethod
+    def refused(cls, filename: str, error: LimenError) -> "ReadFile":
+        file = cls(FileResult(filename=filename), "")
+        file.refuse(error)
+        return file
+
+    @property
+    def origin(self) -> str:
+        return f"{self.sha256}/{self.face.number}" if self.face else self.sha256
+
     def refuse(self, error: LimenError) -> None:
         self.face = None
+        self.result.sample_ids = []
         self.result.error = FileError(code=error.code, detail=error.detail, **error.extra)
 
 
@@ -60,30 +73,41 @@ def enrol(limen: Limen, actor: Actor, name: str, request: EnrolmentRequest) -> E
     if request.pick.given and len(request.uploads) > 1:
         raise InvalidInput("invalid_request", "`box` and `time_s` need a single file.")
     gallery, space = open_gallery(limen, name)
-    options = Options(crops="all")
-    files = [_read(limen, gallery, upload, options, request.pick) for upload in request.uploads]
-    if not request.allow_conflict:
-        with limen.indexes.snapshot(gallery, space) as snapshot:
-            _refuse_conflicts(snapshot, space, request, files)
-    refusals = [file.result.error for file in files if file.result.error]
-    matched = [refusal.subject.id for refusal in refusals if refusal.subject]
-    log = partial(
-        actor.log,
-        action="enrol",
-        gallery=gallery,
-        input_sha256=joint_sha256(request.uploads),
-        refused=[refusal.code for refusal in refusals],
-        replace=request.replace,
-        allow_conflict=request.allow_conflict,
-    )
-    if matched and len(refusals) == len(files):
-        # The refusal says who a face is, which makes it a search.
-        with limen.database.write(flush=False) as connection:
-            log(connection, outcome="refused", subject_ids=matched)
+    files = [read_file(limen, gallery, upload, pick=request.pick) for upload in request.uploads]
+    act = Act(limen, actor, gallery, space, request, files)
+    act.screen()
     _require_some(files)
-
     with limen.database.write() as connection:
-        gallery = templating.lock(connection, gallery)
+        subject = act.store(connection)
+    return Enrolment(subject=Subject(**subject), files=[file.result for file in files])
+
+
+@dataclass(frozen=True)
+class Act:
+    """The enrolment of one person from files that have been read: `screen`, then `store`."""
+
+    limen: Limen
+    actor: Actor
+    gallery: GalleryRow
+    space: Space
+    request: EnrolmentRequest
+    files: Sequence[ReadFile]
+
+    def screen(self) -> bool:
+        """Refuses the faces that look like mistakes. False if no file is left."""
+        if not self.request.allow_conflict and any(file.face for file in self.files):
+            with self.limen.indexes.snapshot(self.gallery, self.space) as snapshot:
+                _refuse_conflicts(snapshot, self.space, self.request, self.files)
+        usable = any(file.face for file in self.files)
+        if not usable and any(refusal.subject for refusal in self._refusals()):
+            # The refusal says who a face is, which makes it a search.
+            with self.limen.database.write(flush=False) as connection:
+                self._log(connection, [], outcome="refused")
+        return usable
+
+    def store(self, connection: Connection) -> Record:
+        request, space = self.request, self.space
+        gallery = templating.lock(connection, self.gallery)
         subject = subjects.with_external_id(connection, gallery.id, request.external_id)
         if subject is None:
             new = NewSubject(external_id=request.external_id, name=request.name)
@@ -92,20 +116,37 @@ def enrol(limen: Limen, actor: Actor, name: str, request: EnrolmentRequest) -> E
             old = samples.summaries(connection, gallery.id, subject["id"])
             samples.delete(connection, [sample["id"] for sample in old])
             erasures.note(connection)
-        added = _store(connection, gallery, subject["id"], files)
+        added = _store(connection, gallery, subject["id"], self.files)
         new_name = request.name or subject["name"]
         if added or new_name != subject["name"]:
             subject = templating.subject_changed(connection, gallery, space, subject, name=new_name)
-        require_room(limen, subject["sample_count"])
-        log(connection, subject_ids=[subject["id"], *matched], samples_added=added)
-    return Enrolment(subject=Subject(**subject), files=[file.result for file in files])
+        require_room(self.limen, subject["sample_count"])
+        self._log(connection, [subject["id"]], samples_added=added)
+        return subject
+
+    def _refusals(self) -> list[FileError]:
+        return [file.result.error for file in self.files if file.result.error]
+
+    def _log(self, connection: Connection, enrolled: list[str], **details: Any) -> None:
+        refusals = self._refusals()
+        self.actor.log(
+            connection,
+            "enrol",
+            self.gallery,
+            subject_ids=[*enrolled, *(each.subject.id for each in refusals if each.subject)],
+            input_sha256=joint_sha256(self.files),
+            refused=[refusal.code for refusal in refusals],
+            replace=self.request.replace,
+            allow_conflict=self.request.allow_conflict,
+            **details,
+        )
 
 
 def add_to_cohort(
     limen: Limen, actor: Actor, name: str, uploads: Sequence[Upload]
 ) -> CohortAddition:
     gallery, _ = open_gallery(limen, name)
-    files = [_read(limen, gallery, upload, Options(max_frames=1), Pick()) for upload in uploads]
+    files = [read_file(limen, gallery, upload, Options(max_frames=1)) for upload in uploads]
     _require_some(files)
     with limen.database.write() as connection:
         gallery = templating.lock(connection, gallery)
@@ -132,19 +173,23 @@ def require_room(limen: Limen, sample_count: int) -> None:
         )
 
 
-def _read(limen: Limen, gallery: GalleryRow, upload: Upload, options: Options, pick: Pick) -> _File:
-    file = _File(FileResult(filename=upload.filename), upload.sha256)
+def read_file(
+    limen: Limen,
+    gallery: GalleryRow,
+    upload: Upload,
+    options: Options = EVERY_CROP,
+    pick: Pick | None = None,
+) -> ReadFile:
+    file = ReadFile(FileResult(filename=upload.filename), upload.sha256)
     try:
-        faces = limen.observe([upload], gallery.recipe, options).faces
-        file.face = one_usable_face(faces, pick)
-        file.origin += f"/{file.face.number}"
+        file.face = one_usable_face(limen.observe([upload], gallery.recipe, options).faces, pick)
     except FAULTS_OF_ONE_FILE as error:
         file.refuse(error)
     return file
 
 
 def _refuse_conflicts(
-    snapshot: Snapshot, space: Space, request: EnrolmentRequest, files: Sequence[_File]
+    snapshot: Snapshot, space: Space, request: EnrolmentRequest, files: Sequence[ReadFile]
 ) -> None:
     connection, gallery = snapshot.connection, snapshot.gallery
     own_id: int | None = None
@@ -170,7 +215,7 @@ def _refuse_conflicts(
             known += [Sample(view.features, view.quality.score) for view in file.face.views]
         elif conflict.kind == "other_subject" and conflict.template_id is not None:
             [other] = templates.owners(connection, gallery.id, [conflict.template_id]).values()
-            file.refuse(_matches_other(SubjectRef(**other)))
+            file.refuse(matches_other(SubjectRef(**other)))
         else:
             file.refuse(
                 InvalidInput(
@@ -181,7 +226,7 @@ def _refuse_conflicts(
             )
 
 
-def _matches_other(other: SubjectRef) -> InvalidInput:
+def matches_other(other: SubjectRef) -> InvalidInput:
     return InvalidInput(
         "matches_other_subject",
         f"The face matches the subject {other.external_id!r}. "
@@ -190,7 +235,7 @@ def _matches_other(other: SubjectRef) -> InvalidInput:
     )
 
 
-def _require_some(files: Sequence[_File]) -> None:
+def _require_some(files: Sequence[ReadFile]) -> None:
     errors = [file.result.error for file in files if file.result.error]
     if len(errors) == len(files):
         raise InvalidInput(
@@ -201,7 +246,7 @@ def _require_some(files: Sequence[_File]) -> None:
 
 
 def _store(
-    connection: Connection, gallery: GalleryRow, subject_id: str | None, files: Sequence[_File]
+    connection: Connection, gallery: GalleryRow, subject_id: str | None, files: Sequence[ReadFile]
 ) -> int:
     """Gives each file its samples' ids, and counts the new ones. A repeat adds none."""
     by_origin: dict[str, list[str]] = {}

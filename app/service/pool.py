@@ -2,10 +2,11 @@
 
 import logging
 import multiprocessing
+import os
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from app.errors import InvalidInput, LimenError, Unavailable
@@ -24,7 +25,7 @@ CANCEL_CHECK_S = 0.1
 
 
 class _Worker:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, niceness: int) -> None:
         # Forking would copy the service's threads' locks and its database connections.
         context = multiprocessing.get_context("spawn")
         self.pipe, far_end = context.Pipe()
@@ -32,6 +33,11 @@ class _Worker:
         self.process = context.Process(target=worker.run, args=arguments, daemon=True)
         self.process.start()
         far_end.close()
+        if niceness and self.process.pid and hasattr(os, "setpriority"):
+            # Before it has any thread, since on Linux each has its own, taken from its maker.
+            with suppress(OSError):
+                own = os.getpriority(os.PRIO_PROCESS, 0)
+                os.setpriority(os.PRIO_PROCESS, self.process.pid, own + niceness)
         self.reusable = False
         self.idle_since = time.monotonic()
 
@@ -44,7 +50,18 @@ class _Worker:
 class WorkerPool:
     """Calls block their thread while they wait for a worker, and while it works."""
 
-    def __init__(self, settings: Settings, metrics: Metrics, size: int) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        metrics: Metrics,
+        size: int,
+        *,
+        lone_threads: int = 1,
+        niceness: int = 0,
+    ) -> None:
+        """A task gets `lone_threads` if no other worker is busy when it starts, and else one."""
+        self._lone_threads = lone_threads
+        self._niceness = niceness
         self._settings = settings
         self._metrics = metrics
         self._places = threading.Semaphore(size)
@@ -69,11 +86,12 @@ class WorkerPool:
                 if kind == "item":
                     yield item
 
-    def retire_spares(self) -> None:
-        """Give back the memory of workers that have long been idle, but keep one warm."""
+    def retire_spares(self, keep_warm: int = 1) -> None:
+        """Give back the memory of workers that have long been idle."""
         cutoff = time.monotonic() - SPARE_AFTER_S
         with self._lock:
-            spares = [spare for spare in self._idle[:-1] if spare.idle_since < cutoff]
+            oldest = self._idle[: len(self._idle) - keep_warm]
+            spares = [spare for spare in oldest if spare.idle_since < cutoff]
             self._idle = [kept for kept in self._idle if kept not in spares]
         for spare in spares:
             spare.stop()
@@ -109,7 +127,7 @@ class WorkerPool:
                 raise _stopping()
             while self._idle and not self._idle[-1].process.is_alive():
                 self._idle.pop().stop()
-            lent = self._idle.pop() if self._idle else _Worker(self._settings)
+            lent = self._idle.pop() if self._idle else _Worker(self._settings, self._niceness)
             self._busy.add(lent)
             return lent
 
@@ -124,7 +142,10 @@ class WorkerPool:
 
     def _await_start(self, lent: _Worker) -> None:
         try:
-            if lent.pipe.poll(START_TIMEOUT_S) and lent.pipe.recv():
+            if (
+                lent.pipe.poll(max(START_TIMEOUT_S, self._settings.stall_timeout_s))
+                and lent.pipe.recv()
+            ):
                 return
         except (EOFError, OSError):
             pass
@@ -139,7 +160,8 @@ class WorkerPool:
     ) -> Iterator[tuple[Message, Any]]:
         lent.reusable = False
         try:
-            lent.pipe.send((task, arguments))
+            threads = self._lone_threads if len(self._busy) == 1 else 1
+            lent.pipe.send((task, arguments, threads))
             while self._await_message(lent, cancel):
                 kind, value = lent.pipe.recv()
                 lent.reusable = kind in ("done", "refused")

@@ -5,6 +5,9 @@ transaction switches over. So a rebuild can stop anywhere, and any process can c
 """
 
 import time
+from collections.abc import Callable
+
+from sqlalchemy import Connection
 
 from app.errors import Unavailable
 from app.matching.space import Space
@@ -44,22 +47,44 @@ def is_due(limen: Limen, gallery: GalleryRow) -> bool:
     return gallery.next_recipe is not None or model_name(recipe, space.version) != gallery.model
 
 
-def advance(limen: Limen, gallery_id: str, seconds: float) -> bool:
-    """Work for about that long. True once there is nothing left to rebuild."""
+def abandon(connection: Connection, gallery: GalleryRow) -> None:
+    """Under the gallery's lock: drop the planned change, and what was made for it."""
+    galleries.update(connection, gallery.id, next_recipe=None)
+    if gallery.next_recipe:
+        samples.delete_gallery_features(connection, gallery.id, but=gallery.model)
+        templates.delete_gallery_unused(connection, gallery.id, but=gallery.model)
+
+
+def advance(
+    limen: Limen,
+    gallery_id: str,
+    seconds: float,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> bool:
+    """Work for about that long. True once there is nothing left to rebuild.
+
+    `on_progress` takes the subjects that are done, and those in all.
+    """
     deadline = time.monotonic() + seconds
-    if not limen.rebuilding.acquire(timeout=seconds):
+    if not limen.rebuilding[gallery_id].acquire(timeout=seconds):
         return False
     try:
-        after = ""
+        after, done = "", 0
         while time.monotonic() < deadline and not limen.stopping.is_set():
             with limen.database.read() as connection:
                 gallery = galleries.current(connection, gallery_id)
                 if not is_due(limen, gallery):
                     return True
                 recipe, space = _target(limen, gallery)
+                model = model_name(recipe, space.version)
                 owners = samples.owners_without_features(
-                    connection, gallery_id, model_name(recipe, space.version), after, OWNERS_A_BATCH
+                    connection, gallery_id, model, after, OWNERS_A_BATCH
                 )
+                if on_progress and not after:
+                    done = templates.count(connection, gallery_id, model)
+            if on_progress:
+                on_progress(min(done, gallery.subject_count), gallery.subject_count)
+            done += len(owners)
             if owners:
                 _rebuild(limen, gallery, owners)
             elif _switch(limen, gallery):
@@ -67,7 +92,7 @@ def advance(limen: Limen, gallery_id: str, seconds: float) -> bool:
             after = (owners[-1] or "") if owners else ""
         return False
     finally:
-        limen.rebuilding.release()
+        limen.rebuilding[gallery_id].release()
 
 
 def _rebuild(limen: Limen, gallery: GalleryRow, owners: list[str | None]) -> None:
@@ -81,7 +106,8 @@ def _rebuild(limen: Limen, gallery: GalleryRow, owners: list[str | None]) -> Non
         if owned
     }
     with limen.database.write() as connection:
-        if galleries.current(connection, gallery.id, lock=True).model != gallery.model:
+        latest = galleries.current(connection, gallery.id, lock=True)
+        if (latest.model, latest.next_recipe) != (gallery.model, gallery.next_recipe):
             return
         for owner, features in described.items():
             present = {row["id"] for row in samples.summaries(connection, gallery.id, owner)}

@@ -1,13 +1,21 @@
 """Uploaded files, and the folder in which large ones last as long as their request."""
 
+import errno
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from filelock import FileLock, Timeout
+
+from app.errors import StorageFull
+
+IN_MEMORY_BYTES = 4 * 1024**2
+"""More than this, of one request's files together or of one file in a ZIP, goes to the spool."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +29,25 @@ class Upload:
         return cls(filename, content, hashlib.sha256(content).hexdigest())
 
 
-def joint_sha256(uploads: Sequence[Upload]) -> str:
+class Hashed(Protocol):
+    @property
+    def sha256(self) -> str: ...
+
+
+def joint_sha256(uploads: Sequence[Hashed]) -> str:
     if len(uploads) == 1:
         return uploads[0].sha256
     return hashlib.sha256("".join(upload.sha256 for upload in uploads).encode()).hexdigest()
+
+
+@contextmanager
+def full_disk_named() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise StorageFull.of("the data folder") from error
+        raise
 
 
 class Spool:

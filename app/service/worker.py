@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Literal
 from app.arrays import Floats
 from app.errors import LimenError
 from app.faces.observed import Crop, ObservedFace
-from app.media.info import MediaLimits
+from app.media.info import MediaInfo, MediaLimits
 from app.options import Observation, Options, Progress, Recipe
 from app.service.logs import describe
 
@@ -51,13 +51,22 @@ def observe(
 
 
 def follow(
-    bench: Bench, files: Sequence[Path | bytes], recipe: Recipe, options: Options
-) -> Iterator[ObservedFace | Progress]:
-    """For `WorkerPool.stream`: each track as it ends, and progress."""
+    bench: Bench,
+    files: Sequence[Path | bytes],
+    recipe: Recipe,
+    options: Options,
+    start_s: float = 0,
+) -> Iterator[MediaInfo | ObservedFace | Progress]:
+    """For `WorkerPool.stream`: each track as it ends, progress, and what is known of the media."""
     from app.media.files import open_media
 
-    with open_media(files, bench.observer.limits) as media:
-        yield from bench.observer.follow(media, recipe, options)
+    with open_media(files, bench.observer.limits, start_s=start_s) as media:
+        yield (told := media.info)
+        for report in bench.observer.follow(media, recipe, options):
+            if media.info != told:
+                yield (told := media.info)
+            yield report
+        yield media.info
 
 
 def describe_crops(bench: Bench, crops: Sequence[Crop], recipe: Recipe) -> list[Floats]:
@@ -85,7 +94,7 @@ def run(pipe: Connection, models_dir: Path, limits: MediaLimits, float32: bool) 
 
 
 def _perform(bench: Bench, pipe: Connection) -> tuple[Message, object]:
-    task, arguments = pipe.recv()
+    task, arguments, bench.observer.threads.count = pipe.recv()
     try:
         result = task(bench, *arguments)
         if not isinstance(result, Iterator):

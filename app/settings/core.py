@@ -19,7 +19,7 @@ ENV_FILE_ENCODING = "utf-8-sig"
 READ_BY_TESTS = {"LIMEN_TEST_DATA", "LIMEN_TEST_DATABASE_URL"}
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -35,6 +35,7 @@ class Settings(IntegrationSettings):
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("limen", False))
     models_dir: Path = Field(default_factory=lambda given: given["data_dir"] / "models")
     database_url: SecretStr | None = None
+    redis_url: SecretStr | None = None
     admin_key: SecretStr | None = Field(default=None, min_length=8)
     offline: bool = False
     default_descriptor: str | None = None
@@ -43,12 +44,15 @@ class Settings(IntegrationSettings):
     url: str | None = None
     api_key: SecretStr | None = None
 
-    workers: PositiveInt = Field(default_factory=lambda: min(_usable_cores(), 8))
+    workers: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 8))
     float32: bool = False
     queue_size: int = Field(default=64, ge=0)
     queue_timeout_s: PositiveFloat = 30
     stall_timeout_s: PositiveFloat = 30
     shutdown_timeout_s: PositiveInt = 20
+    job_slots: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 8))
+    job_niceness: int = Field(default=10, ge=0, le=19)
+    job_lease_s: float = Field(default=20, ge=3, le=3600)
 
     max_upload_bytes: PositiveInt = 1024**3
     max_files: PositiveInt = 1000
@@ -60,10 +64,16 @@ class Settings(IntegrationSettings):
     max_requests_per_minute: PositiveInt = 60_000
     max_samples_per_subject: PositiveInt = 500
     max_cohort_faces: PositiveInt = 2000
+    max_job_upload_bytes: PositiveInt = 32 * 1024**3
+    max_job_clip_s: PositiveFloat = 24 * 3600
+    max_queued_jobs: PositiveInt = 10_000
+    max_zip_entries: PositiveInt = 100_000
+    max_unpacked_bytes: PositiveInt = 64 * 1024**3
 
     sighting_retention_days: float = Field(default=30, gt=0, le=36_500)
     possible_crop_hours: float = Field(default=72, gt=0, le=72)
     audit_retention_days: float = Field(default=365, gt=0, le=36_500)
+    job_retention_days: float = Field(default=7, gt=0, le=36_500)
     purge_after_minutes: float = Field(default=60, ge=0, le=100_000)
     housekeeping_interval_s: PositiveFloat = 30
 
@@ -71,6 +81,13 @@ class Settings(IntegrationSettings):
     @classmethod
     def _absolute(cls, folder: Path) -> Path:
         return folder.expanduser().absolute()
+
+    @field_validator("redis_url")
+    @classmethod
+    def _names_redis(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("redis://", "rediss://")):
+            raise ValueError("must be redis://:PASSWORD@HOST:PORT, or rediss:// for TLS")
+        return url
 
     @field_validator("log_level", mode="before")
     @classmethod

@@ -14,6 +14,16 @@ from app.errors import InvalidInput, LimenError, StorageFull, Unavailable
 
 LOCK_WAIT_S = 30
 POSTGRESQL_DISK_FULL = "53100"
+POSTGRESQL_TIMEOUTS = {
+    "connect_timeout": 3,
+    # Without these, a query to a machine that has vanished would wait for many minutes.
+    "keepalives_idle": 10,
+    "keepalives_interval": 3,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 20_000,
+}
+# A process that freezes in a transaction must not keep a gallery or a job locked.
+POSTGRESQL_IDLE_LIMIT = f"SET LOCAL idle_in_transaction_session_timeout = '{LOCK_WAIT_S}s'"
 SQLITE_PRAGMAS = (
     "journal_mode = WAL",
     "foreign_keys = ON",
@@ -46,7 +56,7 @@ class Database:
         else:
             self.engine = create_engine(
                 self.url,
-                connect_args={"connect_timeout": 3},
+                connect_args=POSTGRESQL_TIMEOUTS,
                 pool_size=10,
                 max_overflow=10,
                 pool_pre_ping=True,
@@ -76,6 +86,8 @@ class Database:
                 driver.execute(f"PRAGMA synchronous = {'FULL' if flush else 'NORMAL'}")
                 driver.execute("BEGIN IMMEDIATE")
             with connection.begin():
+                if not self.file:
+                    connection.exec_driver_sql(POSTGRESQL_IDLE_LIMIT)
                 yield connection
 
     def scrub(self) -> None:
@@ -111,8 +123,11 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.OperationalError, exc.InterfaceError) as error:
-            raise self._outage(error.orig) from error
+        except exc.DBAPIError as error:
+            away = isinstance(error, exc.OperationalError | exc.InterfaceError)
+            if away or error.connection_invalidated:
+                raise self._outage(error.orig) from error
+            raise
         except (sqlite3.OperationalError, exc.TimeoutError) as error:
             raise self._outage(error) from error
 

@@ -95,6 +95,11 @@ def delete_gallery_unused(connection: Connection, gallery_id: str, *, but: str) 
     connection.execute(table.delete().where(table.c.gallery_id == gallery_id, table.c.model != but))
 
 
+def count(connection: Connection, gallery_id: str, model: str) -> int:
+    query = select(func.count()).where(table.c.gallery_id == gallery_id, table.c.model == model)
+    return connection.scalar(query) or 0
+
+
 def of_subject(connection: Connection, subject_id: str, model: str) -> Record | None:
     query = select(table.c.id, table.c.data).where(
         table.c.subject_id == subject_id, table.c.model == model

@@ -5,6 +5,7 @@ import pytest
 
 from app.errors import UnsupportedMedia
 from app.faces.observed import ObservedFace
+from app.media.info import MediaInfo
 from app.options import Options, Progress, Recipe
 from app.service import worker
 from app.service.metrics import Metrics
@@ -29,4 +30,4 @@ def test_a_task_streams_its_items_and_can_be_cancelled(tmp_path):
         with pytest.raises(UnsupportedMedia):
             list(follow(b"some text"))
         kinds = [type(item) for item in follow(walk)]
-    assert kinds[0] is Progress and kinds.count(ObservedFace) == 1
+    assert kinds[:2] == [MediaInfo, Progress] and kinds.count(ObservedFace) == 1
