@@ -172,10 +172,7 @@ def _show(result: "Result", as_json: bool, report: Path | None) -> None:
         for facts in (result.settings, result.counts):
             typer.echo(", ".join(f"{name} {value}" for name, value in facts.items()))
         typer.echo()
-        rows = [(figure.meaning, *figure.cells()) for figure in result.figures]
-        counted = any(figure.rate for figure in result.figures)
-        columns = ("Figure", "Value", "Count", "95% interval")[: 4 if counted else 2]
-        show_table(columns, [row[: len(columns)] for row in rows])
+        show_table(*result.table())
         _show_problems(result)
     if report:
         from app.evaluation.report import report_page

@@ -13,7 +13,7 @@ from app.matching.template import Sample, Template, build_template
 
 def templates_of(space: Space, takes: Sequence[Take], faces: Sequence[Face]) -> dict[str, Template]:
     """By person. Somebody with no usable face has none."""
-    samples = defaultdict(list)
+    samples: dict[str, list[Sample]] = defaultdict(list)
     for take, face in zip(takes, faces, strict=True):
         if face and face.usable:
             samples[take.person] += [Sample(v.features, v.quality.score) for v in face.views]

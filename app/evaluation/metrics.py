@@ -10,27 +10,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_Z_95 = 1.959964
-
-
-@dataclass(frozen=True)
-class Rate:
-    count: int
-    total: int
-
-    @property
-    def value(self) -> float | None:
-        return self.count / self.total if self.total else None
-
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        """Wilson's 95% interval, which stays honest at a count of zero."""
-        if not self.total:
-            return None
-        centre, weight = self.count + _Z_95**2 / 2, self.total + _Z_95**2
-        reach = _Z_95 * math.sqrt(self.count * (1 - self.count / self.total) + _Z_95**2 / 4)
-        return max((centre - reach) / weight, 0.0), min((centre + reach) / weight, 1.0)
-
 
 @dataclass(frozen=True)
 class Scores:

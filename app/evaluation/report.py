@@ -18,16 +18,15 @@ section { overflow-x: auto }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: .3rem 1rem .3rem 0; border-bottom: 1px solid #e5e7eb }
 .figures td:nth-child(2) { font-weight: 600 }
-.figures :is(td, th):nth-child(n+2):nth-child(-n+4) { text-align: right; white-space: nowrap }
-.figures td:last-child { font: 13px ui-monospace, monospace; color: #6b7280 }
+.figures :is(td, th):nth-child(n+2) { text-align: right; white-space: nowrap }
 .problems td:nth-child(3) { overflow-wrap: anywhere }
-.settings table { width: auto }
+:is(.figures, .settings) table { width: auto }
 .charts { display: grid; gap: 1.5rem; margin-top: 2rem;
           grid-template-columns: repeat(auto-fit, minmax(min(20rem, 100%), 1fr)) }
 figure { margin: 0 } figcaption { font-weight: 600 } img { width: 100% }
 """
 _CAVEAT = (
-    "A face that was not found or not usable counts as an error. Intervals treat trials as "
+    "A face that was not found or not usable counts as an error. Error bars treat trials as "
     "independent, so they are too narrow where one person gives many."
 )
 
@@ -37,7 +36,6 @@ def report_page(result: Result) -> str:
     title = f"Limen {settings['protocol']}: {settings['descriptor']}, {settings['method']}"
     counts = ", ".join(f"{name.replace('_', ' ')}: {n:,}" for name, n in result.counts.items())
     simulated = "The probes passed through a simulated camera." if settings["degrade"] else ""
-    figures = [(figure.meaning, *figure.cells(), figure.name) for figure in result.figures]
     charts = "".join(
         f'<figure><figcaption>{name}</figcaption><img alt="{name}" '
         f'src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"></figure>'
@@ -55,7 +53,7 @@ def report_page(result: Result) -> str:
 <h1>{escape(title)}</h1>
 <p>{escape(settings["data"])} ({counts}). {simulated}</p>
 <h2>Figures</h2>
-{_table("figures", ("Figure", "Value", "Count", "95% interval", "In JSON"), figures)}
+{_table("figures", *result.table())}
 <p>{_CAVEAT}</p>
 <div class="charts">{charts}</div>
 <h2>Settings</h2>

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from app.evaluation.metrics import Rate
+from app.matching.calibration import Rate
 
 
 @dataclass(frozen=True)
 class Problem:
     kind: str
-    """`skipped`, `unreadable`, `no_face`, `too_few_faces`, `wrong_name`, or why it is unusable."""
+    """`skipped`, `unreadable`, `no_face`, `wrong_name`, or why a face or a set is unusable."""
     person: str
     file: str
     detail: str = ""
@@ -28,18 +28,15 @@ class Figure:
 
     @classmethod
     def counted(cls, name: str, meaning: str, outcomes: list[bool]) -> "Figure":
-        rate = Rate(sum(outcomes), len(outcomes))
-        return cls(name, meaning, rate.value, rate)
+        rate = Rate.of(outcomes)
+        return cls(name, meaning, rate.rate if rate else None, rate)
 
-    def cells(self) -> tuple[str, str, str]:
-        """The value, the count and the interval, as text."""
-        if self.value is None:
-            return "-", "", ""
-        if not (self.rate and self.rate.interval):
-            return f"{self.value:.2%}", "", ""
-        low, high = self.rate.interval
-        counted = f"{self.rate.count:,} of {self.rate.total:,}"
-        return f"{self.value:.2%}", counted, f"{low:.2%} to {high:.2%}"
+    def cells(self) -> list[str]:
+        value = "-" if self.value is None else f"{self.value:.2%}"
+        if not (rate := self.rate):
+            return [self.meaning, value, "", ""]
+        counted = f"{rate.count:,} of {rate.out_of:,}"
+        return [self.meaning, value, counted, f"{rate.low:.2%} to {rate.high:.2%}"]
 
 
 @dataclass(frozen=True)
@@ -62,12 +59,18 @@ class Result:
     def failures(self) -> dict[str, int]:
         return dict(Counter(problem.kind for problem in self.problems))
 
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        """The figures as text: columns and rows."""
+        width = 4 if any(figure.rate for figure in self.figures) else 2
+        columns = ["Figure", "Value", "Count", "95% interval"]
+        return columns[:width], [figure.cells()[:width] for figure in self.figures]
+
     def to_json(self) -> dict[str, Any]:
         figures: dict[str, Any] = {}
         for figure in self.figures:
             figures[figure.name] = figure.value
             if figure.rate:
-                figures[f"{figure.name}_interval"] = figure.rate.interval
+                figures[f"{figure.name}_interval"] = [figure.rate.low, figure.rate.high]
         problems = [asdict(problem) for problem in self.problems]
         rest = {"failures": self.failures, "problems": problems}
         return self.settings | self.counts | figures | rest

@@ -5,7 +5,7 @@ import numpy as np
 from app.arrays import Floats
 from app.matching.cohort import Cohort
 from app.matching.scoring import SetMethod
-from app.matching.sets import set_distance
+from app.matching.sets import MODELLED, model_distances, set_distance
 from app.matching.space import Space
 
 _COHORT_SET = 3
@@ -24,10 +24,10 @@ def compare(
 def _typical(space: Space, rows: Floats, method: SetMethod) -> float:
     if method == "average":
         return float(Cohort(space).typical_distances(space.mean(rows)[None])[0])
-    if method not in ("msm", "mmd", "affine_hull"):
+    if method not in MODELLED:
         return float(Cohort(space).typical_distances(rows).mean())
     if not len(space.cohort):
         return 1.0
     entries = space.onto(space.cohort[: _COHORT_SET * _COHORT_SETS])
-    sets = entries.reshape(_COHORT_SETS, _COHORT_SET, -1)
-    return max(float(np.mean([set_distance(space, rows, each, method) for each in sets])), 1e-6)
+    sets = np.split(entries, _COHORT_SETS)
+    return max(float(np.mean(model_distances(rows, sets, method))), 1e-6)
