@@ -68,6 +68,8 @@ class ThresholdsInForce(Output):
     """For a good still, against a subject with one sample."""
     clip: Gates
     """For a good clip, against a subject with several."""
+    expected_miss_rate: float | None
+    """The share of known people too far for `still`, measured on good photos. Cameras differ."""
     subjects: int
     rests_on: str
     calibrated: bool
