@@ -1,6 +1,8 @@
 """Builds the web application. To add a feature's routes, add its router to `ROUTERS`."""
 
-from collections.abc import AsyncIterator
+import asyncio
+import signal
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
@@ -15,17 +17,24 @@ from app.api.description import describe
 from app.api.envelope import Envelope
 from app.api.routes import (
     access,
+    cameras,
     enrolment,
+    events,
     galleries,
     jobs,
     operations,
     search,
     sightings,
     subjects,
+    webhooks,
 )
 from app.console import mount
 from app.service import background
+from app.service.cameras.supervisor import Supervisor
 from app.service.context import Limen
+from app.service.events import tasks
+from app.service.events.feed import Feed
+from app.service.loop import Loop
 
 ROUTERS = (
     search.router,
@@ -34,6 +43,9 @@ ROUTERS = (
     subjects.router,
     sightings.router,
     jobs.router,
+    cameras.router,
+    events.router,
+    webhooks.router,
     access.router,
     operations.router,
     operations.probes,
@@ -45,6 +57,8 @@ def create_app(limen: Limen) -> FastAPI:
     app = bare_app()
     app.state.limen = limen
     app.state.admission = Admission(limen)
+    app.state.cameras = Supervisor(limen)
+    app.state.feed = Feed(limen)
     return app
 
 
@@ -75,5 +89,22 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     # Each admitted upload may block a thread while it waits for a worker.
     threads = app.state.admission.capacity + THREADS_FOR_LIGHT_REQUESTS
     anyio.to_thread.current_default_thread_limiter().total_tokens = threads
-    with background.running(app.state.limen):
-        yield
+    limen, feed = app.state.limen, app.state.feed
+    _on_stop_signal(feed.close)
+    loops = [*background.loops(limen), Loop(app.state.cameras.watch_cameras, background.RETRY_S)]
+    with background.running(limen, loops):
+        async with tasks.running(limen, feed):
+            yield
+
+
+def _on_stop_signal(callback: Callable[[], None]) -> None:
+    """Uvicorn ends the lifespan after the last reply, and an event stream has no end."""
+    loop = asyncio.get_running_loop()
+
+    def handle(before: Callable[..., object], *arguments: object) -> None:
+        loop.call_soon_threadsafe(callback)
+        before(*arguments)
+
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        if callable(before := signal.getsignal(stop)):
+            signal.signal(stop, partial(handle, before))

@@ -1,7 +1,7 @@
 """The loops that run beside requests. To add one, add it to `loops`."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from app.service import housekeeping
@@ -22,7 +22,6 @@ def loops(limen: Limen) -> list[Loop]:
     interval_s = limen.settings.housekeeping_interval_s
     return [
         Loop(housekeeping.follow_indexes, interval_s),
-        Loop(housekeeping.rebuild_galleries, min(interval_s, 2)),
         Loop(housekeeping.erase_expired_subjects, min(interval_s, 2)),
         Loop(housekeeping.expire_records, interval_s),
         Loop(housekeeping.purge_if_due, interval_s),
@@ -32,10 +31,10 @@ def loops(limen: Limen) -> list[Loop]:
 
 
 @contextmanager
-def running(limen: Limen) -> Iterator[None]:
+def running(limen: Limen, chosen: Sequence[Loop]) -> Iterator[None]:
     threads = [
         threading.Thread(target=_repeat, args=(limen, loop), name=loop.step.__name__, daemon=True)
-        for loop in loops(limen)
+        for loop in chosen
     ]
     for thread in threads:
         thread.start()

@@ -77,7 +77,7 @@ def update(limen: Limen, actor: Actor, name: str, changes: GalleryChanges) -> Ga
     with limen.database.write() as connection:
         gallery = galleries.locked(connection, name)
         if values != given:
-            values["next_recipe"] = _next_recipe(limen, gallery, changes)
+            values["next_recipe"] = next_recipe(limen, gallery, changes)
         if values:
             galleries.update(connection, gallery.id, **values)
             actor.log(connection, "gallery.update", gallery, **given)
@@ -101,7 +101,7 @@ def retention_days(limen: Limen, gallery: GalleryRow) -> float:
     return gallery.sighting_retention_days or limen.settings.sighting_retention_days
 
 
-def _next_recipe(
+def next_recipe(
     limen: Limen, gallery: GalleryRow, changes: GalleryChanges
 ) -> dict[str, Any] | None:
     planned = Recipe(**gallery.next_recipe) if gallery.next_recipe else gallery.recipe
@@ -130,3 +130,6 @@ def _thresholds(limen: Limen, gallery: GalleryRow) -> ThresholdsInForce | None:
         return None
     with limen.indexes.snapshot(gallery, space) as snapshot:
         return ThresholdsInForce.model_validate(snapshot.matcher.thresholds_in_force())
+
+
+_next_recipe = next_recipe

@@ -1,4 +1,4 @@
-"""What the service does by itself: loading indexes, rebuilding, expiry and the purge."""
+"""What the service does by itself: loading indexes, expiry and the purge."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,20 +8,18 @@ from functools import partial
 from sqlalchemy import Connection
 
 from app.errors import InvalidInput, NotFound, Unavailable
-from app.service import rebuilding
 from app.service import subjects as subject_service
 from app.service.actor import LIMEN_ITSELF, Actor
 from app.service.context import Limen
 from app.service.galleries import retention_days
 from app.service.logs import log_failure
-from app.store import audit, erasures, galleries, replies, sightings, subjects, templates
+from app.store import audit, erasures, events, galleries, replies, sightings, subjects, templates
 from app.store.galleries import GalleryRow
 from app.store.schema import now
 
 ROWS_A_TRANSACTION = 500
 REPLIES_KEPT = timedelta(hours=24)
 TOMBSTONES_KEPT = timedelta(hours=24)
-REBUILD_SLICE_S = 20
 
 
 def _galleries(limen: Limen) -> list[GalleryRow]:
@@ -47,15 +45,6 @@ def follow_indexes(limen: Limen) -> None:
             with suppress(NotFound), limen.indexes.snapshot(gallery, space):
                 pass
     limen.ready.set()
-
-
-def rebuild_galleries(limen: Limen) -> None:
-    for gallery in _galleries(limen):
-        with suppress(Unavailable, InvalidInput, NotFound):
-            if rebuilding.is_due(limen, gallery):
-                while not rebuilding.advance(limen, gallery.id, REBUILD_SLICE_S):
-                    if limen.stopping.is_set():
-                        return
 
 
 def erase_expired_subjects(limen: Limen) -> None:
@@ -86,6 +75,9 @@ def expire_records(limen: Limen) -> None:
         drain(sightings.delete_before, gallery_id=gallery.id, moment=oldest)
     drain(sightings.delete_expired_crops)
     drain(audit.delete_before, moment=now() - timedelta(days=limen.settings.audit_retention_days))
+    drain(
+        events.delete_before, moment=now() - timedelta(hours=limen.settings.event_retention_hours)
+    )
     drain(replies.delete_before, moment=now() - REPLIES_KEPT)
     with limen.database.write(flush=False) as connection:
         for gallery_id, revision in templates.old_tombstones(connection, now() - TOMBSTONES_KEPT):

@@ -61,7 +61,7 @@ def verify(
             raise Conflict("subject_not_enrolled", "The subject is disabled, or has no samples.")
         face = one_face(faces, pick)
         verdict = snapshot.matcher.verify(face, template["id"], scoring)
-        return _with_names(snapshot, [face], [verdict], request.options.paths)
+        return with_names(snapshot, [face], [verdict], request.options.paths)
 
     found = _search(limen, actor, request, against_one, "verify", subject_id, pick)
     [face] = found.faces
@@ -72,7 +72,7 @@ def judge(
     snapshot: Snapshot, faces: Sequence[ObservedFace], scoring: Scoring, *, paths: bool = False
 ) -> list[JudgedFace]:
     verdicts = snapshot.matcher.identify(faces, scoring) if faces else []
-    return _with_names(snapshot, faces, verdicts, paths)
+    return with_names(snapshot, faces, verdicts, paths)
 
 
 def scoring_for(space: Space, options: SearchOptions) -> Scoring:
@@ -124,7 +124,7 @@ def _search(
     return answer
 
 
-def _with_names(
+def with_names(
     snapshot: Snapshot, faces: Sequence[ObservedFace], verdicts: Sequence[Verdict], paths: bool
 ) -> list[JudgedFace]:
     ids = {candidate.template_id for verdict in verdicts for candidate in verdict.candidates}

@@ -1,8 +1,8 @@
-"""Records a search: its audit entry and its sightings, in one transaction."""
+"""Records a search: its audit entry, its sightings and its events, in one transaction."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
@@ -10,9 +10,9 @@ from app.faces.observed import Crop
 from app.service.actor import Actor
 from app.service.context import Limen
 from app.service.schemas.identification import Face, Search
-from app.store import sightings, subjects
+from app.store import events, sightings, subjects
 from app.store.galleries import GalleryRow
-from app.store.schema import now
+from app.store.schema import new_id, now
 
 KEPT = ("match", "possible")
 OUTCOMES = ("match", "possible", "unknown", "unusable")
@@ -25,6 +25,13 @@ class JudgedFace:
     crop: Crop | None
 
 
+@dataclass(frozen=True)
+class LivePass:
+    camera_id: str
+    revision: int
+    """Above 1 for a correction."""
+
+
 def record_identification(
     limen: Limen,
     connection: Connection,
@@ -34,6 +41,7 @@ def record_identification(
     judged: Sequence[JudgedFace],
     input_sha256: str | None,
     action: str = "identify",
+    live: LivePass | None = None,
 ) -> None:
     """Call it in a write transaction, and tell nobody the result until that commits."""
     faces = [one.face for one in judged]
@@ -52,10 +60,13 @@ def record_identification(
         source=search.source,
         faces=[_logged(face) for face in faces],
     )
+    moment = now()
     for one in judged:
         limen.metrics.faces.labels(one.face.decision).inc()
         if one.face.decision in KEPT:
-            _keep(limen, connection, gallery, search, one)
+            _keep(limen, connection, gallery, search, one, moment)
+    usable = [face for face in faces if face.decision != "unusable"]
+    events.insert(connection, [_event(gallery, search, face, moment, live) for face in usable])
 
 
 def refresh_names(connection: Connection, faces: Sequence[Face]) -> None:
@@ -79,14 +90,45 @@ def _logged(face: Face) -> dict[str, object]:
     return facts | {"subject_id": _about(face) if face.decision in KEPT else None}
 
 
+def _seen_at(search: Search, face: Face, moment: datetime) -> datetime:
+    start = search.captured_at
+    return start + timedelta(seconds=face.time_s) if start else moment
+
+
+def _event(
+    gallery: GalleryRow, search: Search, face: Face, moment: datetime, live: LivePass | None
+) -> dict[str, object]:
+    facts = face.model_dump(include={"distance", "confidence", "quality", "box", "time_s"}) | {
+        "revision": live.revision if live else 1,
+        "reference": search.reference,
+        "identification_id": search.id,
+        "seen_at": _seen_at(search, face, moment).isoformat(),
+    }
+    return {
+        "id": new_id(),
+        "face_id": face.id,
+        "gallery_id": gallery.id,
+        "subject_id": _about(face) if face.decision in KEPT else None,
+        "camera_id": live.camera_id if live else None,
+        "decision": face.decision,
+        "source": search.source,
+        "created_at": moment,
+        "facts": facts,
+    }
+
+
 def _keep(
-    limen: Limen, connection: Connection, gallery: GalleryRow, search: Search, judged: JudgedFace
+    limen: Limen,
+    connection: Connection,
+    gallery: GalleryRow,
+    search: Search,
+    judged: JudgedFace,
+    moment: datetime,
 ) -> None:
-    face, moment = judged.face, now()
+    face = judged.face
     assert judged.crop is not None
     evidence = face.model_dump(include={"distance", "confidence", "thresholds", "box", "time_s"})
     evidence["track"] = face.track.model_dump(exclude={"path"}) | {"path": None}
-    start = search.captured_at
     values = {
         "id": face.id,
         "gallery_id": gallery.id,
@@ -95,7 +137,7 @@ def _keep(
         "decision": face.decision,
         "source": search.source,
         "reference": search.reference,
-        "seen_at": start + timedelta(seconds=face.time_s) if start else moment,
+        "seen_at": _seen_at(search, face, moment),
         "created_at": moment,
         "evidence": evidence,
         "quality": face.quality,

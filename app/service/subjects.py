@@ -12,7 +12,7 @@ from app.service.context import Limen
 from app.service.rebuilding import open_gallery
 from app.service.schemas.common import Page
 from app.service.schemas.subjects import NewSubject, Sample, Subject, SubjectChanges
-from app.store import erasures, galleries, samples, subjects, templates
+from app.store import erasures, galleries, job_results, samples, subjects, templates
 from app.store.galleries import GalleryRow
 from app.store.paging import Record, Slice
 
@@ -78,6 +78,7 @@ def update(
 def erase(connection: Connection, actor: Actor, gallery: GalleryRow, subject_id: str) -> None:
     """Under the gallery's lock. Rows that refer to the subject go with it, by cascade."""
     templates.withdraw(connection, gallery.id, subject_id)
+    job_results.forget_person(connection, gallery.id, subject_id)
     subjects.delete(connection, subject_id)
     galleries.count_subjects(connection, gallery.id, -1)
     erasures.note(connection)

@@ -125,6 +125,15 @@ def update(connection: Connection, sighting_id: str, **values: Any) -> None:
     connection.execute(table.update().where(table.c.id == sighting_id).values(values))
 
 
+def withdraw(connection: Connection, sighting_id: str) -> bool:
+    """Makes way for a correction. False where a person has reviewed it, whose word then stands."""
+    this = table.c.id == sighting_id
+    if connection.scalar(select(table.c.reviews).where(this).with_for_update()):
+        return False
+    connection.execute(table.delete().where(this))
+    return True
+
+
 def keep_crop(connection: Connection, sighting_id: str) -> None:
     kept = crops.update().where(crops.c.sighting_id == sighting_id).values(expires_at=None)
     connection.execute(kept)

@@ -112,6 +112,11 @@ def page(
     return fetch_page(connection, query, order, wanted)
 
 
+def external_ids(connection: Connection, gallery_id: str) -> Sequence[str]:
+    query = select(table.c.external_id).where(table.c.gallery_id == gallery_id)
+    return connection.scalars(query.order_by(table.c.external_id)).all()
+
+
 def expired(connection: Connection, limit: int) -> Sequence[Record]:
     query = select(table.c.id, table.c.gallery_id).where(table.c.expires_at <= now())
     return connection.execute(query.limit(limit)).mappings().all()

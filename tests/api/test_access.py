@@ -13,20 +13,29 @@ from tests.serving import Api
 OPEN = {"check_health", "check_readiness"}
 FOR_ALL = {"get_own_key", "get_info", "get_metrics", "list_galleries", "get_gallery"}
 READ_SUBJECTS = {"list_subjects", "get_subject", "list_samples", "get_sample", "get_sample_image"}
+JOBS = {"create_job", "list_jobs", "get_job", "list_job_results", "cancel_job", "delete_job"}
+WATCH = {"list_cameras", "get_camera", "list_events", "stream_events"}
 # Written out, not read from the routes, so that a route opened too wide fails here.
 ALLOWED = {
-    "identify": FOR_ALL | {"identify", "verify", "compare", "detect"},
+    "identify": FOR_ALL | JOBS | {"identify", "verify", "compare", "detect"},
     "enrol": FOR_ALL
+    | JOBS
     | READ_SUBJECTS
     | {"enrol", "detect", "create_subject", "update_subject", "delete_subject", "delete_sample"},
     "review": FOR_ALL
+    | WATCH
     | READ_SUBJECTS
     | {"list_sightings", "export_sightings", "get_sighting", "get_sighting_image"}
     | {"review_sighting", "enrol_sighting"},
 }
-OPEN_TO_ANY_GALLERYS_ADMIN = (FOR_ALL - {"get_gallery"}) | {
-    *("compare", "detect", "create_gallery", "list_audit_entries", "export_audit_entries"),
-}
+OPEN_TO_ANY_GALLERYS_ADMIN = (
+    (FOR_ALL - {"get_gallery"})
+    | JOBS
+    | WATCH
+    | {
+        *("compare", "detect", "create_gallery", "list_audit_entries", "export_audit_entries"),
+    }
+)
 ROUTES = [
     (operation["operationId"], method, re.sub(r"\{\w+\}", "absent", path))
     for path, methods in bare_app().openapi()["paths"].items()
@@ -36,9 +45,12 @@ ROUTES = [
 
 def passed(client, refusal):
     """The operations that the client is not refused."""
-    return {
-        name for name, method, path in ROUTES if client.request(method, path).status_code != refusal
-    }
+
+    def status(method, path):
+        with client.stream(method, path) as reply:  # the event stream's body has no end
+            return reply.status_code
+
+    return {name for name, method, path in ROUTES if status(method, path) != refusal}
 
 
 @pytest.mark.parametrize("key", [None, "limen_wrong"])

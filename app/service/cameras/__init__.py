@@ -1,0 +1,1 @@
+"""Live cameras: their registry, the processes that watch them, and passes."""

@@ -1,0 +1,163 @@
+"""Turns the repeated looks at one camera's tracks into one event for each pass.
+
+A name goes out at the first look that earns it. Any other decision waits until the track has
+ended or has lasted, since a face that is still far away may yet be recognised.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from app.matching.decision import one_face_each
+from app.matching.scoring import Verdict
+from app.service.cameras.messages import Look
+from app.service.schemas.identification import Face
+
+LOOKS_BEFORE_UNNAMED = 5
+"""The fifth look is at 32 usable frames, which take a little over four seconds."""
+RIVALS_KEPT_S = 300
+"""An ended track may yet prove to have been in view with one that goes on."""
+
+
+@dataclass
+class Track:
+    look: Look
+    """The latest."""
+    verdict: Verdict
+    face: Face
+    """The decision in force, which may come from an earlier look."""
+    crop_from: Look
+    id: str
+    looks: int = 0
+    told: tuple[str, str | None] | None = None
+    """The decision last announced, and whom it was about."""
+    revision: int = 0
+
+    @property
+    def named(self) -> str | None:
+        return self.face.subject.id if self.face.subject else None
+
+    @property
+    def first_seen(self) -> float:
+        return self.look.started_at + self.look.face.start_s
+
+    @property
+    def last_seen(self) -> float:
+        return self.look.started_at + self.look.face.end_s
+
+
+@dataclass
+class _Pass:
+    face_id: str
+    """Of the event that announced it."""
+    last_seen: float
+
+
+Announce = Callable[[Face, Look, int], None]
+"""Takes the revision too. If it raises, the next look tries again."""
+
+
+class Passes:
+    def __init__(self, cooldown_s: float) -> None:
+        self.cooldown_s = cooldown_s
+        self._tracks: dict[int, Track] = {}
+        self._passes: dict[str, _Pass] = {}
+
+    def remember(self, subject_id: str, face_id: str, seen: float) -> None:
+        """A pass that was announced before this process took the camera."""
+        self._passes[subject_id] = _Pass(face_id, seen)
+
+    def end_session(self, now: float) -> None:
+        """Track numbers and times start again with the next one."""
+        for track in self._tracks.values():
+            if not track.look.face.ended and (ongoing := self._passes.get(track.named or "")):
+                ongoing.last_seen = now
+        self._tracks.clear()
+
+    def see(self, look: Look, verdict: Verdict, face: Face, announce: Announce) -> None:
+        track = self._tracks.setdefault(look.face.number, Track(look, verdict, face, look, face.id))
+        before = track.named
+        track.look, track.looks = look, track.looks + 1
+        # A look that merely falls short of a name already earned does not take it back.
+        if not (before and face.decision == "possible" and _about(face) == before):
+            track.verdict, track.face, track.crop_from = verdict, face, look
+        if track.named != before and before:
+            self._settle(before, announce, also=track)
+        if track.named:
+            self._settle(track.named, announce)
+        elif not before:
+            self._tell(track, track.face, announce)
+        self._forget(track.last_seen)
+
+    def _settle(self, subject_id: str, announce: Announce, also: Track | None = None) -> None:
+        """Of the tracks that claim a subject, two that were in view together cannot both win."""
+        if also:
+            self._give_up_pass(also, subject_id)
+            if not also.named:
+                self._tell(also, also.face, announce)
+        rivals = [track for track in self._tracks.values() if track.named == subject_id]
+        # A subject's template changes with each enrolment, so its id cannot stand for them.
+        claims = [replace(track.verdict, template_id=0) for track in rivals]
+        settled = one_face_each([track.look.face for track in rivals], claims)
+        winners = []
+        for track, verdict in zip(rivals, settled, strict=True):
+            if verdict.decision == "match":
+                winners.append(track)
+            else:
+                self._give_up_pass(track, subject_id)
+                doubted = track.face.model_copy(update={"decision": "possible", "subject": None})
+                self._tell(track, doubted, announce)
+        for track in winners:
+            self._name(track, subject_id, winners, announce)
+
+    def _give_up_pass(self, track: Track, subject_id: str) -> None:
+        if (ongoing := self._passes.get(subject_id)) and ongoing.face_id == track.id:
+            del self._passes[subject_id]
+
+    def _name(
+        self, track: Track, subject_id: str, winners: list[Track], announce: Announce
+    ) -> None:
+        ongoing = self._passes.get(subject_id)
+        if ongoing and track.revision == 0:
+            still_there = any(
+                not other.look.face.ended and other.first_seen < track.first_seen
+                for other in winners
+            )
+            if still_there or track.first_seen - ongoing.last_seen <= self.cooldown_s:
+                ongoing.last_seen = max(ongoing.last_seen, track.last_seen)
+                return
+        news = track.told != ("match", subject_id)
+        self._tell(track, track.face, announce)
+        if news or not ongoing:
+            self._passes[subject_id] = ongoing = _Pass(track.id, track.last_seen)
+        ongoing.last_seen = max(ongoing.last_seen, track.last_seen)
+
+    def _tell(self, track: Track, face: Face, announce: Announce) -> None:
+        decision = face.decision, _about(face)
+        if decision == track.told:
+            return
+        if face.decision != "match" and not track.look.face.ended:
+            first_word = track.told is None and track.looks >= LOOKS_BEFORE_UNNAMED
+            retraction = track.told is not None and track.told[0] == "match"
+            if not (first_word or retraction):
+                return
+        announce(
+            face.model_copy(update={"id": track.id}, deep=True), track.crop_from, track.revision + 1
+        )
+        track.told, track.revision = decision, track.revision + 1
+
+    def _forget(self, now: float) -> None:
+        self._tracks = {
+            number: track
+            for number, track in self._tracks.items()
+            if not track.look.face.ended or (track.named and now - track.last_seen < RIVALS_KEPT_S)
+        }
+        claimed = {track.named for track in self._tracks.values()}
+        self._passes = {
+            subject_id: one
+            for subject_id, one in self._passes.items()
+            if subject_id in claimed or now - one.last_seen < self.cooldown_s + RIVALS_KEPT_S
+        }
+
+
+def _about(face: Face) -> str | None:
+    return None if face.decision == "unknown" else face.candidates[0].subject.id
