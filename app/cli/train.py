@@ -28,11 +28,11 @@ def dictionary(
     words: Annotated[int, typer.Option(min=2, max=8192)] = 1024,
 ) -> None:
     """Fit the MRH dictionary. Of LFW, only the `train` people are used."""
-    from app.cli.research import open_features
+    from app.cli.research import cache_file, open_features
     from app.training.dictionary import fit_dictionary
     from app.training.shipped import aligned_faces
 
-    faces = aligned_faces(open_features(), _photos(folder, "train"))
+    faces = aligned_faces(open_features(cache=cache_file()), _photos(folder, "train"))
     fitted = fit_dictionary(faces, words)
     out.mkdir(parents=True, exist_ok=True)
     fitted.save(out / "dictionary.npz")
@@ -42,13 +42,13 @@ def dictionary(
 @commands.command()
 def cohorts(folder: Folder, out: Fitted = Path("fitted")) -> None:
     """Make the built-in cohorts, with the dictionary in OUT. Of LFW, only `train` is used."""
-    from app.cli.research import open_features
+    from app.cli.research import cache_file, open_features
     from app.mixture import Mixture
     from app.training.shipped import write_cohorts
 
     _require(out / "dictionary.npz", "dictionary")
     words = Mixture.load(out / "dictionary.npz")
-    write_cohorts(open_features(), _photos(folder, "train"), words, out)
+    write_cohorts(open_features(cache=cache_file()), _photos(folder, "train"), words, out)
     typer.echo(f"Wrote the cohorts to {out}")
 
 
@@ -63,7 +63,7 @@ def thresholds(
     descriptor: Annotated[list[str] | None, typer.Option(help="Default: all.")] = None,
 ) -> None:
     """Fit the rate tables, with the dictionary and cohorts in OUT. Of LFW, only `fit` is used."""
-    from app.cli.research import open_features
+    from app.cli.research import cache_file, open_features
     from app.evaluation.footage import read_footage
     from app.matching.rates import write_tables
     from app.training.rates import fit_tables
@@ -71,8 +71,8 @@ def thresholds(
     _require(out / "cohort-mrh.npy", "cohorts")
     photos = _photos(folder, "fit")
     cameras = {each.resolve().name: read_footage(each) for each in footage}
-    best = open_features(fitted=out)
-    tiers = [best, *([open_features("haar", fitted=out)] if best.detector != "haar" else [])]
+    best = open_features(None, out, cache_file())
+    tiers = [best, *([open_features("haar", out, cache_file())] if best.detector != "haar" else [])]
     for features in tiers:
         for name in descriptor or ("neural", "mrh", "dct"):
             if (name, features.detector) != ("neural", "haar"):

@@ -8,6 +8,9 @@ import numpy as np
 from app.arrays import Floats
 from app.faces.box import Box
 
+LONGEST_GAP_S = 3.0
+"""A face that is hidden for longer starts a new track."""
+
 Reason = Literal["too_small", "too_dark", "overexposed", "blurred", "turned_away"]
 
 

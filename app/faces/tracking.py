@@ -7,12 +7,11 @@ from itertools import count
 from app.faces.box import Box
 from app.faces.camshift import carry
 from app.faces.glimpse import Glimpse
+from app.faces.observed import LONGEST_GAP_S
 from app.faces.selection import Picker
 from app.faces.track import Track
 from app.media.frame import Frame
 
-LONGEST_GAP_S = 3.0
-"""A face that is hidden for longer starts a new track."""
 
 _MISSES_AT_EDGE = 5
 """Somebody who has walked out of the picture is not waited for: the next may look alike."""

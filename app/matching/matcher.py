@@ -88,8 +88,15 @@ class Matcher:
             if clip.may_match
             else "This model gives no match until the gallery is calibrated."
         )
+        missed = still.table.miss_rate(still.thresholds().distance)
         return ThresholdsInForce(
-            still.thresholds(), clip.thresholds(), subjects, clip.strictest(), clip.may_match, note
+            still=still.thresholds(),
+            clip=clip.thresholds(),
+            expected_miss_rate=None if self.space.borrowed_tables else missed,
+            subjects=subjects,
+            rests_on=clip.strictest(),
+            calibrated=clip.may_match,
+            note=note,
         )
 
     def calibrate(

@@ -101,6 +101,12 @@ class RateTable:
     weights: FrameWeights
     clearly_other: float
     """Hardly any two photos of one person are farther apart."""
+    same_person: tuple[float, ...]
+    """Evenly spaced quantiles of the distance between two photos of one person."""
+
+    def miss_rate(self, distance: float) -> float:
+        shares = np.linspace(1, 0, len(self.same_person))
+        return round(float(np.interp(distance, self.same_person, shares)), 2)
 
 
 def read_tables(path: Path) -> dict[str, RateTable]:
@@ -111,6 +117,7 @@ def read_tables(path: Path) -> dict[str, RateTable]:
             table["confidence"],
             FrameWeights(**table["weights"]),
             table["clearly_other"],
+            tuple(table["same_person"]),
         )
         for measure, table in json.loads(path.read_bytes()).items()
     }

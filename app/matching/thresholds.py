@@ -57,6 +57,8 @@ class ThresholdsInForce:
     """For a good still, against a subject with one sample."""
     clip: Thresholds
     """For a good clip, against a subject with several."""
+    expected_miss_rate: float | None
+    """The share of known people too far for `still`, measured on good photos. Cameras differ."""
     subjects: int
     rests_on: str
     """The evidence that set the clip's distance."""

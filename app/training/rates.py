@@ -88,6 +88,7 @@ def fit_tables(
     tail = _tail(on_photos)
     same = on_photos.distances[~on_photos.apart & ~np.eye(len(stills), dtype=bool)]
 
+    same_person = tuple(np.quantile(same, np.linspace(0, 1, 51)).astype(float).round(3).tolist())
     tables: dict[str, RateTable] = {}
     for measure in MEASURES:
         on_clips = _Trial.run(space, measure, clips, singly(stills))
@@ -109,7 +110,7 @@ def fit_tables(
                 sources.append(trial.strangers(f"camera footage ({name})", **scope))
         clearly_other = round(float(np.quantile(same, 1 - _RIGHT_PHOTOS_REFUSED)), 4)
         weights = _frame_weights(on_photos, same)
-        tables[measure] = RateTable(tail, tuple(sources), 0.0, weights, clearly_other)
+        tables[measure] = RateTable(tail, tuple(sources), 0.0, weights, clearly_other, same_person)
     confidence = _confidence(replace(space, tables=tables), stills, singly(stills))
     return {measure: replace(table, confidence=confidence) for measure, table in tables.items()}
 
