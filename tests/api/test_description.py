@@ -13,6 +13,10 @@ from tests.serving import ADMIN_KEY, Server
 
 DESCRIPTION = Path(__file__).parents[2] / "openapi" / "openapi.json"
 TOOLS = Path(sys.executable).parent
+# The stream never ends, and a generated URL would make the service connect to some other host.
+NOT_GENERATED = (
+    *("stream_events", "create_camera", "update_camera", "create_webhook", "update_webhook"),
+)
 
 
 def run_tool(name, *arguments, cwd):
@@ -89,6 +93,7 @@ def test_generated_requests_get_no_5xx_and_replies_fit_their_schemas(tmp_path):
             "schemathesis",
             *("run", DESCRIPTION, "--url", server.url, "--seed", "1", "--max-examples", "15"),
             *("--header", f"Authorization: Bearer {ADMIN_KEY}", "--checks", checks),
+            *(f"--exclude-operation-id={operation}" for operation in NOT_GENERATED),
             *("--phases", "examples,fuzzing", "--suppress-health-check", "all"),
             cwd=tmp_path,
         )
