@@ -1,6 +1,6 @@
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from sqlalchemy import select
 
@@ -8,9 +8,9 @@ from app.api.description import problem_response
 from app.api.guard import EVERY_ROLE, allow, guarded_router
 from app.api.parameters import Acting, Service, binary
 from app.errors import Unavailable
-from app.service import housekeeping
-from app.service.schemas.common import Output
-from app.service.schemas.galleries import ServiceInfo
+from app.service import housekeeping, thresholds
+from app.service.schemas.common import GalleryName, Input, Output
+from app.service.schemas.galleries import FalseMatchRate, ServiceInfo, ThresholdsInForce
 
 router = guarded_router("operations", prefix="")
 probes = APIRouter(tags=["operations"])
@@ -19,12 +19,18 @@ RETENTION_SETTINGS = {
     "sighting_retention_days",
     "possible_crop_hours",
     "audit_retention_days",
+    "event_retention_hours",
+    "job_retention_days",
     "purge_after_minutes",
 }
 
 
 class Health(Output):
     status: Literal["ok"] = "ok"
+
+
+class RateQuery(Input):
+    max_false_match_rate: FalseMatchRate
 
 
 @probes.get("/healthz")
@@ -56,6 +62,14 @@ def get_info(request: Request, limen: Service) -> ServiceInfo:
         limits={name: value for name, value in settings if name.startswith("max_")},
         retention=settings.model_dump(include=RETENTION_SETTINGS),
     )
+
+
+@router.get("/v1/galleries/{gallery}/thresholds", openapi_extra=allow(*EVERY_ROLE))
+def preview_thresholds(
+    gallery: GalleryName, query: Annotated[RateQuery, Query()], limen: Service
+) -> ThresholdsInForce:
+    """The thresholds and the miss rate that the gallery would have at a rate. Nothing changes."""
+    return thresholds.preview(limen, gallery, query.max_false_match_rate)
 
 
 @router.post("/v1/purge", status_code=204, openapi_extra=allow(whole_site=True))
