@@ -19,9 +19,9 @@ LIMEN = (sys.executable, "-m", "app")
 ADMIN_KEY = "admin-key-for-tests"
 
 
-def new_database_url():
-    """An empty database on the server at LIMEN_TEST_DATABASE_URL; without one, None for SQLite."""
-    if not (server := os.environ.get("LIMEN_TEST_DATABASE_URL")):
+def new_database_url(server=None):
+    """An empty database on that server or LIMEN_TEST_DATABASE_URL's; else None, for SQLite."""
+    if not (server := server or os.environ.get("LIMEN_TEST_DATABASE_URL")):
         return None
     name = f"limen_{secrets.token_hex(6)}"
     database = Database(server)
@@ -76,6 +76,31 @@ class Api(httpx.Client):
         rest = self.items(path, **query | {"cursor": page["next"]}) if page["next"] else []
         return page["items"] + rest
 
+    def submit(self, kind, gallery, *files, **fields):
+        """The path of a new job."""
+        reply = self.try_submit(kind, gallery, *files, **fields)
+        assert reply.status_code == 202, reply.text
+        return reply.headers["location"]
+
+    def try_submit(self, kind, gallery, *files, headers=None, strangers=None, **fields):
+        parts = [("kind", (None, kind)), ("gallery", (None, gallery.rsplit("/")[-1]))]
+        parts += [("files", ("upload", file)) for file in files]
+        parts += [("strangers", ("upload", strangers))] if strangers else []
+        return self.post("/v1/jobs", files=parts, data=fields, headers=headers)
+
+    def job_once(self, job, holds, seconds=60):
+        """The job, as soon as `holds` is true of it."""
+        return eventually(lambda: holds(seen := self.get(job).json()) and seen, seconds)
+
+    def ended(self, job, seconds=60):
+        return self.job_once(job, lambda seen: seen["ended_at"], seconds)
+
+    def results(self, job, seconds=60):
+        """Those of a job that must succeed."""
+        ended = self.ended(job, seconds)
+        assert ended["state"] == "succeeded", ended
+        return self.items(f"{job}/results")
+
     def with_key(self, role, galleries=None):
         new = {"name": role, "role": role, "galleries": galleries}
         return Api(self.base_url, self.post("/v1/keys", json=new).raise_for_status().json()["key"])
@@ -102,15 +127,18 @@ class Server:
         ours = {f"LIMEN_{k.upper()}": str(v) for k, v in self.settings.items() if v is not None}
         return inherited | ours | self.extra_env
 
-    def start(self):
+    def launch(self, *arguments):
         with (self.folder / "out").open("w") as out, (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
-                [*self.command, "serve", "--port", "0"],
+                [*self.command, *arguments],
                 env=self.env,
                 cwd=self.folder,
                 stdout=out,
                 stderr=log,
             )
+
+    def start(self):
+        self.launch("serve", "--port", "0")
         try:
             self.url = eventually(self._announced_url, 60)
             self.api = Api(self.url, self.settings["admin_key"])
@@ -172,3 +200,19 @@ class Server:
         """PSS over all its processes."""
         service = psutil.Process(self.process.pid)
         return sum(p.memory_full_info().pss for p in [service, *service.children()]) / 1e6
+
+
+class Worker(Server):
+    """A `limen worker` with the settings of a service."""
+
+    def __init__(self, folder, service, *, command=LIMEN, **settings):
+        super().__init__(folder, command=command, **service.settings | settings)
+
+    def start(self):
+        self.launch("worker")
+        eventually(lambda: self.process.poll() is not None or "is ready" in self.output, 60)
+        assert self.process.poll() is None, self.log
+        return self
+
+    def __exit__(self, *_):
+        self.stop()

@@ -5,10 +5,11 @@ from urllib.parse import quote
 
 import typer
 
-from app.cli.output import show_table
+from app.cli.jobs import run_job
+from app.cli.output import progress_bar, show_table
 from app.errors import NotFound
 
-galleries = typer.Typer(help="Create, list and delete galleries.", no_args_is_help=True)
+galleries = typer.Typer(help="Create, list, rebuild and delete galleries.", no_args_is_help=True)
 keys = typer.Typer(help="Create, list and revoke API keys.", no_args_is_help=True)
 
 
@@ -52,6 +53,17 @@ def list_galleries() -> None:
     fields = ("name", "descriptor", "subject_count", "max_false_match_rate")
     rows = [[gallery[field] for field in fields] for gallery in _items("/v1/galleries")]
     show_table(("Name", "Descriptor", "Subjects", "False-match rate"), rows)
+
+
+@galleries.command("rebuild")
+def rebuild_gallery(name: str, descriptor: str | None = None, augment: bool | None = None) -> None:
+    """Make the templates again from the stored crops. The old ones answer until it is done."""
+    from app.cli.client import Client, gallery_path
+
+    fields = {"kind": "rebuild", "gallery": name, "descriptor": descriptor, "augment": augment}
+    with progress_bar() as bar:
+        run_job(Client.from_settings(), bar, "Rebuilding", [], fields)
+    typer.echo(f"{name} uses the descriptor {_call('GET', gallery_path(name))['descriptor']}.")
 
 
 @galleries.command("delete")

@@ -1,5 +1,6 @@
 """The command line's way to the service."""
 
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -14,12 +15,20 @@ from app.settings import load_settings
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
-WORTH_A_RETRY = ("busy", "rate_limited", "database_busy", "gallery_rebuilt", "gallery_rebuilding")
+WORTH_A_RETRY = (
+    *("busy", "rate_limited", "database_busy", "queue_unavailable"),
+    *("gallery_rebuilt", "gallery_rebuilding"),
+)
+FAULTS_OF_THE_FILES = (400, 409, 413, 415, 422)
 TRIES = 20
 
 
 class Refused(LimenError):
     """The service answered with a problem document, which is in `extra`."""
+
+    @property
+    def is_about_the_files(self) -> bool:
+        return self.extra.get("status") in FAULTS_OF_THE_FILES
 
 
 def gallery_path(name: str) -> str:
@@ -29,6 +38,8 @@ def gallery_path(name: str) -> str:
 class Client:
     def __init__(self, url: str, key: str) -> None:
         self.url = url
+        self.interrupted = threading.Event()
+        """Passes Ctrl-C on to threads that follow jobs."""
         self._http = httpx.Client(
             base_url=url,
             headers={b"Authorization": f"Bearer {key.strip()}".encode()},
@@ -80,7 +91,11 @@ class Client:
         raise Refused(**{"code": "refused", "detail": reply.reason_phrase} | document)
 
     def upload(
-        self, path: str, files: Sequence[tuple[str, Path]], fields: Mapping[str, Any]
+        self,
+        path: str,
+        files: Sequence[tuple[str, Path]],
+        fields: Mapping[str, Any],
+        headers: Mapping[str, str] | None = None,
     ) -> Any:
         with ExitStack() as opened:
             parts = [
@@ -100,7 +115,7 @@ class Client:
                 for name, value in given.items()
                 for one in (value if isinstance(value, list) else [value])
             ]
-            return self.call("POST", path, files=[*texts, *parts])
+            return self.call("POST", path, files=[*texts, *parts], headers=headers)
 
     def items(self, path: str, **filters: str) -> Iterator[Any]:
         query = {"limit": "1000", **filters}

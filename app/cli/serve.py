@@ -54,7 +54,7 @@ def serve(
     logs.configure(settings.log_level)
     listener = _listen(host, port)
     make_data_folder(settings)
-    _fetch_missing_models(settings)
+    fetch_missing_models(settings)
     with listener, closing(Limen(settings)) as limen:
         new_space(limen, limen.default_descriptor)
         config = uvicorn.Config(
@@ -85,13 +85,17 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _fetch_missing_models(settings: "Settings") -> None:
+def fetch_missing_models(settings: "Settings") -> None:
+    from filelock import FileLock
+
     from app import models as model_files
 
     if settings.offline or not model_files.missing(settings.models_dir):
         return
     try:
-        model_files.fetch(settings.models_dir, progress=os.isatty(1))
+        # Of the replicas and workers that start together, one downloads for all.
+        with FileLock(settings.data_dir / "models.lock"):
+            model_files.fetch(settings.models_dir, progress=os.isatty(1))
     except Unavailable as error:
         typer.echo(f"{error} Until then, Limen uses its built-in tier.")
 

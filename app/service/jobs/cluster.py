@@ -54,7 +54,11 @@ class CeleryQueue:
 
     def consume(self, work: Callable[[], None], slots: int, on_stop: Callable[[], None]) -> None:
         """Calls `work` for each message, until a signal ends the process."""
-        self._celery.task(name=TASK, shared=False)(lambda: work())
+
+        def run_due_jobs() -> None:
+            work()
+
+        self._celery.task(run_due_jobs, name=TASK, shared=False)
         signals.worker_shutting_down.connect(lambda **_: on_stop(), weak=False)
         # With a receiver here, Celery leaves the logs as they are.
         signals.setup_logging.connect(lambda **_: None, weak=False)

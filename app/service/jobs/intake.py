@@ -10,7 +10,7 @@ from app.errors import Conflict, Forbidden, InvalidInput, Unavailable
 from app.service import rebuilding
 from app.service.actor import LIMEN_ITSELF, Actor
 from app.service.context import Limen
-from app.service.galleries import _next_recipe as next_recipe
+from app.service.galleries import next_recipe
 from app.service.identification import scoring_for
 from app.service.jobs.archive import open_archive
 from app.service.jobs.managing import described

@@ -35,7 +35,9 @@ def file_row(file: FileResult, person: str | None, subject_id: str | None) -> di
 
 
 def with_names(connection: Connection, rows: Sequence[Record]) -> list[JobResult]:
-    results = [JobResult(number=row["number"], **row["body"]) for row in rows]
+    results = [
+        JobResult(number=row["number"], external_id=row["person"], **row["body"]) for row in rows
+    ]
     refresh_names(connection, [result.face for result in results if result.face])
     files = [(row, result) for row, result in zip(rows, results, strict=True) if result.file]
     clashes = [r.file.error for r in results if r.file and r.file.error and r.file.error.subject]

@@ -92,5 +92,7 @@ class JobResult(Output):
     """For `identify`: one track."""
     file: FileResult | None = None
     """For `import`: each file, by its path in the ZIP. For `calibrate`: each skipped file."""
+    external_id: str | None = None
+    """The name of the person's folder that the file is in."""
     subject: SubjectRef | None = None
-    """Whom the file's folder stands for, if that person is enrolled."""
+    """That person, if they are enrolled."""
