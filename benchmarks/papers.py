@@ -178,7 +178,7 @@ def fusion(runs):
         sources = [(label, *source, False) for label, source in runs.footage(name).items()]
         sources.append(("The same, weights refitted", *sources[-1][1:3], True))
         for label, folder, severity, refit in sources:
-            probing = Probing(degrade=severity)
+            probing = Probing(Options("even"), severity)  # the paper does not pick good frames
             for method, augment in (("knn", False), ("knn", True), ("gmm", True)):
                 used = _with_own_weights(bench, folder, probing, augment) if refit else bench
                 run = partial(evaluate_video, used, folder, probing)

@@ -1,7 +1,7 @@
 """The 2007 paper's own figures: the whole gallery is scored, and confidence is the only gate."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,13 +33,15 @@ def fusion_figures(
     space: Space, known: Search, strangers: Sequence[Search], scoring: Scoring, depth: int
 ) -> tuple[list[Figure], dict[str, list[float]]]:
     """Closed-set rank and open-set EER, of single frames and of whole clips; and rank curves."""
-    searches = with_progress([known, *strangers], "Fusing frames")
-    of_known, *of_strangers = (_trials(space, search, scoring) for search in searches)
+    # Confidence rises as a gallery shrinks, so for the EER known people also meet one with a
+    # person left out: the gallery of the strangers before them.
+    earlier = [strangers[-1], *strangers[:-1]] if len(strangers) > 1 else [known]
+    beside = [Search(a.gallery, b.probes) for a, b in zip(earlier, strangers, strict=True)]
+    runs = [_trials(space, searches, scoring) for searches in ([known], beside, strangers)]
     figures, curves = [], {}
     for part, (name, label) in enumerate((("frame", "Single frames"), ("fused", "Fused frames"))):
-        ranks, genuine = np.array(of_known[part]).T
-        impostors = np.array([trial[1] for each in of_strangers for trial in each[part]])
-        eer = metrics.open_set_eer(genuine, ranks == 1, impostors)
+        (ranks, _), (open_ranks, genuine), (_, impostors) = (np.array(r[part]).T for r in runs)
+        eer = metrics.open_set_eer(genuine, open_ranks == 1, impostors)
         first = (ranks == 1).tolist()
         figures += [
             Figure.counted(f"{name}_rank_1", f"{label}, 2007 form: right person first", first),
@@ -49,11 +51,27 @@ def fusion_figures(
     return figures, curves
 
 
-def _trials(space: Space, search: Search, scoring: Scoring) -> tuple[list[_Trial], list[_Trial]]:
+def _trials(
+    space: Space, searches: Sequence[Search], scoring: Scoring
+) -> tuple[list[_Trial], list[_Trial]]:
     """For each frame, and for each clip. A clip with no usable face is one failure in both."""
-    if not search.gallery:
-        return [_FAILED] * len(search.probes), [_FAILED] * len(search.probes)
-    names, templates = list(search.gallery), list(search.gallery.values())
+    frames, clips = [], []
+    for search in with_progress(searches, "Fusing frames"):
+        trial = _judge(space, search.gallery, scoring) if search.gallery else None
+        for take, face in search.probes:
+            if trial and face and face.usable:
+                frames += [trial(take.person, row[None]) for row in face.features]
+                clips.append(trial(take.person, face.features))
+            else:
+                frames.append(_FAILED)
+                clips.append(_FAILED)
+    return frames, clips
+
+
+def _judge(
+    space: Space, gallery: dict[str, Template], scoring: Scoring
+) -> Callable[[str, np.ndarray], _Trial]:
+    names, templates = list(gallery), list(gallery.values())
     measure = measure_of(scoring.method)
     lineup, weights = Lineup(Cohort(space), templates, measure), space.tables[measure].weights
     mixtures = [template.mixture for template in templates if template.mixture]
@@ -66,12 +84,4 @@ def _trials(space: Space, search: Search, scoring: Scoring) -> tuple[list[_Trial
         ranking = [names[place] for place in np.lexsort((distances.overall, -shares))]
         return ranking.index(person) + 1 if person in ranking else math.inf, float(shares.max())
 
-    frames, clips = [], []
-    for take, face in search.probes:
-        if face and face.usable:
-            frames += [trial(take.person, row[None]) for row in face.features]
-            clips.append(trial(take.person, face.features))
-        else:
-            frames.append(_FAILED)
-            clips.append(_FAILED)
-    return frames, clips
+    return trial
