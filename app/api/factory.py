@@ -18,6 +18,7 @@ from app.api.envelope import Envelope
 from app.api.routes import (
     access,
     cameras,
+    deepstack,
     enrolment,
     events,
     galleries,
@@ -55,6 +56,8 @@ THREADS_FOR_LIGHT_REQUESTS = 24
 
 def create_app(limen: Limen) -> FastAPI:
     app = bare_app()
+    if limen.settings.deepstack_gallery:
+        app.include_router(deepstack.make_router())
     app.state.limen = limen
     app.state.admission = Admission(limen)
     app.state.cameras = Supervisor(limen)

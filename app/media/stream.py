@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -54,11 +54,11 @@ class _Intake:
         self._container = container
         self._timeout_s = timeout_s
         self._closing = threading.Event()
-        self._packets: queue.Queue[tuple[float, av.Packet[av.VideoStream] | None]] = queue.Queue()
+        self._packets: queue.Queue[tuple[float, av.Packet[Any] | None]] = queue.Queue()
         self._thread = threading.Thread(target=self._receive, daemon=True)
         self._thread.start()
 
-    def demux(self) -> Iterator["av.Packet[av.VideoStream]"]:
+    def demux(self) -> Iterator["av.Packet[Any]"]:
         skipping = False
         while not self._closing.is_set():
             try:

@@ -15,14 +15,14 @@ from app.service import subjects as subject_service
 from app.service.actor import LIMEN_ITSELF, Actor
 from app.service.context import Limen
 from app.service.schemas.galleries import NewGallery
-from app.service.schemas.identification import DetectedFace, FrameOptions, Media, SearchOptions
+from app.service.schemas.identification import DetectedFace, Media, SearchOptions
 from app.service.uploads import Upload
 from app.store import galleries, subjects
 from app.store.galleries import GalleryRow
 
 NOBODY = "unknown"
 USUAL_THRESHOLD = 0.67
-SOURCE = "deepstack"
+OPTIONS = SearchOptions.model_validate({"source": "deepstack"})
 Prediction = dict[str, Any]
 
 
@@ -33,7 +33,7 @@ class DeepStack:
         self._name = gallery
 
     def detect(self, image: Upload, min_confidence: float) -> list[Prediction]:
-        found = inspection.detect(self._limen, [image], FrameOptions(), paths=False)
+        found = inspection.detect(self._limen, [image], OPTIONS, paths=False)
         scored = [(face, _score(1 - face.quality)) for face in found.faces]
         return [
             {"confidence": score, **_corners(face, found.media)}
@@ -42,9 +42,7 @@ class DeepStack:
         ]
 
     def recognize(self, image: Upload, min_confidence: float) -> list[Prediction]:
-        request = identification.SearchRequest(
-            self._gallery().name, [image], SearchOptions(source=SOURCE)
-        )
+        request = identification.SearchRequest(self._gallery().name, [image], OPTIONS)
         found = identification.identify(self._limen, self._actor, request)
         predictions = []
         for face in found.faces:
@@ -95,7 +93,9 @@ class DeepStack:
         with suppress(NotFound), self._limen.database.read() as connection:
             return galleries.named(connection, self._name)
         with suppress(Conflict):
-            gallery_service.create(self._limen, LIMEN_ITSELF, NewGallery(name=self._name))
+            gallery_service.create(
+                self._limen, LIMEN_ITSELF, NewGallery(name=self._name, descriptor=None)
+            )
         return self._gallery()
 
 

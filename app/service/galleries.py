@@ -130,6 +130,3 @@ def _thresholds(limen: Limen, gallery: GalleryRow) -> ThresholdsInForce | None:
         return None
     with limen.indexes.snapshot(gallery, space) as snapshot:
         return ThresholdsInForce.model_validate(snapshot.matcher.thresholds_in_force())
-
-
-_next_recipe = next_recipe

@@ -110,7 +110,8 @@ def place(connection: Connection, limit: int) -> tuple[int, int]:
 
 
 def mark(connection: Connection, name: str) -> int | None:
-    return connection.scalar(_mark, {"name": name})
+    position: int | None = connection.scalar(_mark, {"name": name})
+    return position
 
 
 def set_mark(connection: Connection, name: str, position: int) -> None:
@@ -127,7 +128,8 @@ def between(connection: Connection, after: int, up_to: int, wanted: Filter) -> S
 
 def first_position_after(connection: Connection, position: int) -> int | None:
     query = select(table.c.position).where(table.c.position > position)
-    return connection.scalar(query.order_by(table.c.position).limit(1))
+    first: int | None = connection.scalar(query.order_by(table.c.position).limit(1))
+    return first
 
 
 def page(

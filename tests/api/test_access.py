@@ -11,7 +11,14 @@ from tests.pictures import photo
 from tests.serving import Api
 
 OPEN = {"check_health", "check_readiness"}
-FOR_ALL = {"get_own_key", "get_info", "get_metrics", "list_galleries", "get_gallery"}
+FOR_ALL = {
+    "get_own_key",
+    "get_info",
+    "get_metrics",
+    "list_galleries",
+    "get_gallery",
+    "preview_thresholds",
+}
 READ_SUBJECTS = {"list_subjects", "get_subject", "list_samples", "get_sample", "get_sample_image"}
 JOBS = {"create_job", "list_jobs", "get_job", "list_job_results", "cancel_job", "delete_job"}
 WATCH = {"list_cameras", "get_camera", "list_events", "stream_events"}
@@ -29,7 +36,7 @@ ALLOWED = {
     | {"review_sighting", "enrol_sighting"},
 }
 OPEN_TO_ANY_GALLERYS_ADMIN = (
-    (FOR_ALL - {"get_gallery"})
+    (FOR_ALL - {"get_gallery", "preview_thresholds"})
     | JOBS
     | WATCH
     | {

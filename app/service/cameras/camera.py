@@ -101,7 +101,9 @@ class WatchedCamera:
         made_for = row["gallery_id"], row["detector"], row["descriptor"], row["version"]
         if (gallery.id, gallery.detector, gallery.descriptor, gallery.version) != made_for:
             raise Unavailable("gallery_rebuilt", "The gallery has just changed its model.")
-        options = SearchOptions(min_face_px=row["min_face_px"], source=row["name"])
+        options = SearchOptions.model_validate(
+            {"min_face_px": row["min_face_px"], "source": row["name"]}
+        )
         scoring = identification.scoring_for(space, options)
         with limen.indexes.snapshot(gallery, space) as snapshot:
             [verdict] = snapshot.matcher.identify([look.face], scoring)

@@ -44,7 +44,10 @@ async def open_stream(
     def batch(position: int) -> tuple[str, int]:
         check_key()
         found, reached = read(limen, position, wanted)
-        return "".join(f"id: {e.position}\ndata: {e.model_dump_json()}\n\n" for e in found), reached
+        # In ASCII, since some clients take U+2028 in a name for the end of a line.
+        return "".join(
+            f"id: {e.position}\ndata: {e.model_dump_json(ensure_ascii=True)}\n\n" for e in found
+        ), reached
 
     async def messages(position: int) -> AsyncIterator[str]:
         feed.streams += 1
