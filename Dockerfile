@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY app app
-RUN python -m venv /opt/limen && /opt/limen/bin/pip install --no-cache-dir -c constraints.txt .
+RUN python -m venv /opt/limen && /opt/limen/bin/pip install --no-cache-dir -c constraints.txt ".[cluster]"
 
 FROM python:3.11-slim
 RUN useradd --system --uid 10001 --home-dir /data limen && install -d -o limen -m 700 /data

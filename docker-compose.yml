@@ -1,3 +1,4 @@
+# One machine. For several replicas and workers, see docker-compose.cluster.yml.
 services:
   limen:
     build: .

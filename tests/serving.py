@@ -116,6 +116,8 @@ class Server:
         self.command = command
         self.extra_env = env or {}
         self.settings = {"data_dir": self.data_dir, "offline": True, "admin_key": ADMIN_KEY}
+        # On a busy machine, jobs that give way to everything else would take minutes.
+        self.settings["job_niceness"] = 0
         if "database_url" not in settings:
             self.settings["database_url"] = new_database_url()
         self.settings |= settings

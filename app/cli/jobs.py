@@ -24,7 +24,7 @@ commands = typer.Typer(help="List, follow and cancel long work.", no_args_is_hel
 
 BIG_BYTES = 32 * 1024**2
 BIG_FILES = 40
-OUTAGES = ("no_service", "database_unavailable")
+OUTAGES = ("no_service", "no_replica", "database_unavailable")
 OUTAGE_PATIENCE_S = 300
 FIRST_POLL_S, SLOWEST_POLL_S = 0.05, 0.5
 

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from fractions import Fraction
 
 import av
 import numpy as np
@@ -14,21 +13,21 @@ FPS = 5
 VISIT_EVERY_S = 6
 
 
-def repeated(source, path, times):
-    """A clip that plays `source` over and over, without encoding it again."""
+def joined(sources, path):
+    """Clips of one encoding end to end, without encoding them again."""
     with av.open(str(path), "w") as output:
-        stream = None
-        for turn in range(times):
+        stream, offset = None, 0
+        for source in sources:
             with av.open(str(source)) as segment:
                 original = segment.streams.video[0]
                 stream = stream or output.add_stream_from_template(original)
-                length = Fraction(original.frames) / original.average_rate / original.time_base
                 for packet in segment.demux(original):
                     if packet.dts is not None:
-                        packet.pts += int(turn * length)
-                        packet.dts += int(turn * length)
+                        packet.pts += offset
+                        packet.dts += offset
                         packet.stream = stream
                         output.mux(packet)
+                offset += int(original.frames / original.average_rate / original.time_base)
     return path
 
 
@@ -42,7 +41,7 @@ def visits(folder, times, visitor="ada", staying=None):
     if staying:
         frames = [np.hstack([frame, empty[:, :100], scene(staying, 3)]) for frame in frames]
     segment = write_clip(folder / "segment.mp4", frames, FPS)
-    return repeated(segment, folder / "visits.mp4", times).read_bytes()
+    return joined([segment] * times, folder / "visits.mp4").read_bytes()
 
 
 def visits_of(results, external_id):

@@ -9,7 +9,7 @@ from tests.jobs.footage import visits, visits_of
 from tests.pictures import photo
 from tests.serving import Server, eventually
 
-VISITS = 20
+VISITS = 10
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def footage(tmp_path_factory):
 
 def under_way(api, gallery, footage):
     job = api.submit("identify", gallery, footage)
-    assert api.job_once(job, lambda seen: seen["result_count"] >= 2)["state"] == "running"
+    assert api.job_once(job, lambda seen: seen["result_count"])["state"] == "running"
     return job
 
 

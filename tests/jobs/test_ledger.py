@@ -5,9 +5,8 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.faces import tracking
 from app.faces.box import Box
-from app.faces.observed import ObservedFace
+from app.faces.observed import LONGEST_GAP_S, ObservedFace
 from app.options import Progress
 from app.service.jobs import ledger as rules
 from app.service.jobs.ledger import Ledger
@@ -27,7 +26,7 @@ def read(spans, checkpoint, stop_s, recorded):
     ahead = {n: (max(a, first_s), b) for n, (a, b) in enumerate(spans) if b >= first_s}
     for time_s in range(first_s, stop_s):
         for number, (_, end_s) in list(ahead.items()):
-            if time_s - end_s > tracking.LONGEST_GAP_S:
+            if time_s - end_s > LONGEST_GAP_S:
                 ledger.add(track(number, *ahead.pop(number)))
         progress = Progress(time_s, min([time_s, *(start_s for start_s, _ in ahead.values())]))
         if ledger.may_save(progress):
@@ -69,7 +68,3 @@ def test_a_name_given_to_one_face_is_denied_to_another_beside_it_even_after_a_re
     assert resumed.named_elsewhere(track(0, 0, 100), "ada")
     assert not resumed.named_elsewhere(track(0, 0, 100), "bob")
     assert not resumed.named_elsewhere(track(0, 13, 100), "ada")
-
-
-def test_the_ledger_knows_when_the_tracker_gives_a_track_up():
-    assert rules.LONGEST_GAP_S == tracking.LONGEST_GAP_S

@@ -14,9 +14,9 @@ from tests.serving import Server, eventually
 
 @pytest.fixture(scope="module")
 def alone(tmp_path_factory):
-    settings = {"job_slots": 1, "workers": 1, "job_lease_s": 3, "max_queued_jobs": 3}
+    settings = {"job_slots": 1, "workers": 1, "job_lease_s": 3, "job_niceness": 1}
     limits = {"max_upload_bytes": 100_000, "max_job_upload_bytes": 20_000_000}
-    hasty = {"housekeeping_interval_s": 0.2}
+    hasty = {"max_queued_jobs": 3, "housekeeping_interval_s": 0.2}
     with Server(tmp_path_factory.mktemp("alone"), **settings, **limits, **hasty) as server:
         yield server
 

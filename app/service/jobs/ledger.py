@@ -11,11 +11,9 @@ from dataclasses import astuple, dataclass
 from typing import Any
 
 from app.faces.box import Box
-from app.faces.observed import ObservedFace
+from app.faces.observed import LONGEST_GAP_S, ObservedFace
 from app.options import Progress
 
-LONGEST_GAP_S = 3.0
-"""The tracker reports a track this long after it last saw the face."""
 LONGEST_WAIT_S = 30
 MOST_WAITING = 200
 LONGEST_REWIND_S = 120

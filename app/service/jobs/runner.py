@@ -134,8 +134,11 @@ def start_due_rebuilds(limen: Limen) -> None:
                 continue
             with limen.database.read() as connection:
                 last = jobs.find(connection, gallery_id=gallery.id, kind="rebuild")
-            failed = last and last["state"] == "failed" and not gallery.next_recipe
-            if not (last and failed and now() - last["ended_at"] < FAILED_REBUILD_REST):
+            if last and last["state"] in jobs.ACTIVE:
+                continue
+            # A change that someone has just asked for does not wait out an earlier failure.
+            failed_at = last and last["state"] == "failed" and last["ended_at"]
+            if gallery.next_recipe or not failed_at or now() - failed_at > FAILED_REBUILD_REST:
                 intake.submit_due_rebuild(limen, gallery.id)
 
 
