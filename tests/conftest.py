@@ -8,6 +8,7 @@ from tests.stores import NOT_INSTALLED, PostgreSQL
 ON_BOTH_DATABASES = {
     *("api/test_access.py", "api/test_enrolment.py", "api/test_galleries.py"),
     *("api/test_search.py", "api/test_sightings.py", "jobs/test_api.py"),
+    "integrations/test_events.py",
 }
 """To run every test on PostgreSQL, set LIMEN_TEST_DATABASE_URL."""
 

@@ -46,7 +46,7 @@ def check_declared_size(request: Request, max_bytes: int) -> None:
 
 async def with_json(request: Request, settings: Settings) -> Request:
     check_declared_size(request, settings.max_json_bytes)
-    chunks = [chunk async for chunk in _chunks(request, settings, settings.max_json_bytes)]
+    chunks = [chunk async for chunk in chunks_of(request, settings, settings.max_json_bytes)]
     raw = b"".join(chunks).removeprefix(codecs.BOM_UTF8)
     too_deep = InvalidInput(
         "json_too_deep", f"The JSON is nested deeper than {settings.max_json_depth} levels."
@@ -79,7 +79,7 @@ async def with_form(
     reader = FormReader(boundary, file_fields, limen.spool.folder, limen.settings.max_files)
     try:
         with limen.metrics.stage_seconds.labels("upload").time():
-            form = await _read_form(reader, _chunks(request, limen.settings, max_bytes))
+            form = await _read_form(reader, chunks_of(request, limen.settings, max_bytes))
         yield ReadRequest(request, b"", form)
     finally:
         # On a full disk, closing fails just as writing did.
@@ -97,7 +97,7 @@ async def _read_form(reader: FormReader, chunks: AsyncIterator[bytes]) -> FormDa
     return reader.finish()
 
 
-async def _chunks(request: Request, settings: Settings, max_bytes: int) -> AsyncIterator[bytes]:
+async def chunks_of(request: Request, settings: Settings, max_bytes: int) -> AsyncIterator[bytes]:
     stream, size = request.stream(), 0
     while True:
         try:

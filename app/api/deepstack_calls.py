@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from app.api import bodies
 from app.api.admission import Admission
-from app.api.guard import _authorise, allow
+from app.api.guard import allow, authorise
 from app.api.multipart import MAX_FIELD_BYTES, ReceivedFile
 from app.errors import InvalidInput, Unauthenticated
 from app.service import keys, logs
@@ -72,7 +72,7 @@ async def admitted(request: Request, role: Role) -> AsyncIterator[Call]:
         async with _read(request, limen) as call:
             request.state.actor = actor = await _caller(request, limen, call)
             admission.count_request(actor.id)
-            _authorise(actor, allow(role), limen.settings.deepstack_gallery)
+            authorise(actor, allow(role), limen.settings.deepstack_gallery)
             yield call
 
 
@@ -80,7 +80,7 @@ async def admitted(request: Request, role: Role) -> AsyncIterator[Call]:
 async def _read(request: Request, limen: Limen) -> AsyncIterator[Call]:
     fields = dict(request.query_params)
     if not request.headers.get("content-type", "").lower().startswith("multipart/"):
-        chunks = [c async for c in bodies._chunks(request, limen.settings, MAX_FIELD_BYTES)]
+        chunks = [c async for c in bodies.chunks_of(request, limen.settings, MAX_FIELD_BYTES)]
         yield Call(fields | dict(parse_qsl(b"".join(chunks).decode(errors="replace"))), [])
         return
     max_bytes = min(MAX_BODY_BYTES, limen.settings.max_upload_bytes)

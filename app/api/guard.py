@@ -50,7 +50,7 @@ class GuardedRoute(APIRoute):
             admission: Admission = request.app.state.admission
             request.state.actor = actor = await _authenticate(limen, request)
             admission.count_request(actor.id)
-            _authorise(actor, rule, request.path_params.get("gallery"))
+            authorise(actor, rule, request.path_params.get("gallery"))
             if self.body_field is None:
                 return await handle(request)
             if not isinstance(self.body_field.field_info, Form):
@@ -84,7 +84,7 @@ async def _authenticate(limen: Limen, request: Request) -> Actor:
     )
 
 
-def _authorise(actor: Actor, rule: dict[str, Any], gallery: str | None) -> None:
+def authorise(actor: Actor, rule: dict[str, Any], gallery: str | None) -> None:
     if actor.role not in rule["x-roles"]:
         roles = " or ".join(rule["x-roles"])
         raise Forbidden(
