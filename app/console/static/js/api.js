@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { go, session } from "./session.js";
+import { toast } from "./ui/states.js";
 
 export class Problem extends Error {
   constructor(problem) {
@@ -33,7 +34,10 @@ export async function request(method, path, { query = {}, json, form, key, signa
     throw new Problem({ code: "unreachable", detail: "Limen cannot be reached." });
   });
   if (reply.ok) return reply;
-  if (reply.status === 401 && !key) signOut();
+  if (reply.status === 401 && !key && session.key) {
+    toast("This key is no longer valid.", "bad");
+    signOut();
+  }
   const fromProxy = { status: reply.status, detail: `The server answered ${reply.status}.` };
   const problem = await reply.json().catch(() => fromProxy);
   throw new Problem(problem.detail ? problem : fromProxy);

@@ -15,7 +15,8 @@ import { zoneDialog } from "./zone.js";
 
 function describe({ state, width, height, fps, searched_fps, last_error }) {
   if (state === "live") {
-    return `${width} × ${height} · ${number(fps)} frames a second, ${number(searched_fps)} searched`;
+    const rates = fps ? ` · ${number(fps)} frames a second, ${number(searched_fps)} searched` : "";
+    return `${width} × ${height}${rates}`;
   }
   if (state === "disabled") return "Not being watched.";
   return last_error ? `${last_error.detail} (${moment(last_error.at)})` : "No picture yet.";

@@ -1,7 +1,7 @@
 // The gallery's cameras, kept up to date.
 
 import { getAll } from "../api.js";
-import { fill, h } from "../dom.js";
+import { h } from "../dom.js";
 import { runsSite, session } from "../session.js";
 import { poll } from "../time.js";
 import { button } from "../ui/forms.js";
@@ -12,7 +12,7 @@ import { cameraDialog } from "./editing.js";
 const REFRESH_MS = 2000;
 
 export async function render({ signal }) {
-  const [grid, notice] = [h("ul.cameras"), h("div")];
+  const grid = h("ul.cameras");
   const cards = new Map();
   const none = empty("cameras", "No cameras yet", "Limen can watch RTSP and MJPEG streams itself.");
 
@@ -32,19 +32,10 @@ export async function render({ signal }) {
       cards.get(camera.id).update(camera);
     }
     none.hidden = cameras.length > 0;
-    fill(notice);
   }
 
-  // A camera must not go on looking live when nothing is known of it.
-  const warn = (error) =>
-    fill(notice, h("p.notice.bad", `${error.message} What is shown may be out of date.`));
   await refresh();
-  poll(signal, REFRESH_MS, () => refresh().catch(warn));
+  poll(signal, REFRESH_MS, refresh);
   const add = runsSite() && button("Add a camera", () => cameraDialog(null, refresh), "primary");
-  return [
-    heading("Cameras", `Streams that are searched in ${session.gallery}.`, add),
-    notice,
-    grid,
-    none,
-  ];
+  return [heading("Cameras", `Streams that are searched in ${session.gallery}.`, add), grid, none];
 }

@@ -56,8 +56,7 @@ export async function render({ id, signal }) {
     cancel.hidden = !isActive(job);
     fill(
       summary,
-      h("div.spread", h("strong", tally(job)), badge(job.state)),
-      progress(job),
+      h("div.spread", h("div", h("strong", tally(job)), progress(job)), badge(job.state)),
       job.error && h("p.notice.bad", job.error.detail),
       job.calibration && calibrationReport(job.calibration),
     );

@@ -7,7 +7,7 @@ import { importDialog } from "../jobs/starting.js";
 import { inGallery } from "../session.js";
 import { dialog } from "../ui/dialogs.js";
 import { dropzone } from "../ui/dropzone.js";
-import { button, field, form } from "../ui/forms.js";
+import { button, field, form, valuesOf } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { openMedia, sizeOf, thumbnail } from "../ui/media.js";
 import { badge, loading } from "../ui/states.js";
@@ -59,11 +59,21 @@ export function enrolmentForm({ subject, files = [], onEnrolled, onDone, doneLab
   const identity = h(
     "fieldset.pair",
     field("Name", { name: "name", required: true, maxlength: 256, autofocus: true }),
-    field("ID (optional)", { name: "id", maxlength: 256, placeholder: "A staff number, say" }),
+    field("ID (optional)", { name: "id", maxlength: 256, placeholder: "Staff number" }),
   );
 
+  /** The name can be corrected until the first file is accepted. */
+  async function who() {
+    if (person) return person;
+    const { name, id } = valuesOf(identity);
+    if (!name) throw new Error("Give the person a name.");
+    await requireFree(subjectsPath, id ?? name);
+    return { subject: id ?? name, name };
+  }
+
   async function send(fields) {
-    const reply = await upload(enrolPath, { ...person, ...fields });
+    const reply = await upload(enrolPath, { ...(await who()), ...fields });
+    person = { subject: reply.subject.external_id };
     identity.disabled = true;
     done.hidden = false;
     showNextStep();
@@ -94,13 +104,9 @@ export function enrolmentForm({ subject, files = [], onEnrolled, onDone, doneLab
     if (finished && hadFocus) done.focus({ preventScroll: true });
   }
 
-  async function submit({ name, id }) {
+  async function submit() {
     if (!unsent.size) throw new Error("Add a photo or a clip first.");
-    if (!subject && !identity.disabled) {
-      if (!name) throw new Error("Give the person a name.");
-      await requireFree(subjectsPath, id ?? name);
-      person = { subject: id ?? name, name };
-    }
+    await who();
     for (const row of unsent) {
       await row.attempt();
       unsent.delete(row);

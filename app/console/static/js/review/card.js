@@ -13,22 +13,23 @@ export function sightingCard(first) {
   const { id, candidate, decision } = first;
   const path = inGallery("sightings", id);
   const seen = h("figure");
-  const actions = h("div.actions", { "aria-live": "polite" });
+  const actions = h("div.actions");
+  const state = h("span", { "aria-live": "polite" });
   const act = (label, style, action, json) => {
     const send = async () => show(await post(`${path}/${action}`, json));
     return button(label, send, style, { "data-verdict": json?.verdict });
   };
 
   function choices(sighting) {
-    if (sighting.review === "rejected") return badge("rejected");
-    if (sighting.sample_id) return [badge("confirmed"), h("small", "Added to their samples")];
+    if (sighting.review === "rejected") return h("small", "Not this person");
+    if (sighting.sample_id) return h("small", "Added to their samples");
     const reject = (style) => act("Reject", style, "review", { verdict: "rejected" });
     if (sighting.review === "confirmed") {
       const learn = sighting.has_image && act("Add as sample", "quiet", "enrol");
-      return [badge("confirmed"), learn, reject("quiet")];
+      return [learn, reject("quiet")];
     }
     if (sighting.reviews.some((review) => review.key_id === session.me.id)) {
-      return [badge("pending", "Needs a second reviewer"), reject("quiet")];
+      return [h("small", "Needs a second reviewer"), reject("quiet")];
     }
     return [act("Confirm", "wide", "review", { verdict: "confirmed" }), reject("wide")];
   }
@@ -37,6 +38,7 @@ export function sightingCard(first) {
     if (actions.matches(":focus-within")) card.focus();
     if (!sighting.has_image) fill(seen, portrait(null), h("figcaption", "Image deleted"));
     card.dataset.review = sighting.review;
+    fill(state, badge(sighting.review === "pending" ? decision : sighting.review));
     fill(actions, choices(sighting));
   }
 
@@ -49,7 +51,7 @@ export function sightingCard(first) {
     h("div.pair", seen, h("figure", enrolled, h("figcaption", "Enrolled"))),
     h(
       "div",
-      h("div.spread", h("a", { href: `#/people/${candidate.id}` }, name), badge(decision)),
+      h("div.spread", h("a", { href: `#/people/${candidate.id}` }, name), state),
       h("small", [first.source, moment(first.seen_at)].filter(Boolean).join(" · ")),
     ),
     gauge(first.distance, first.thresholds.distance),

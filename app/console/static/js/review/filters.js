@@ -5,7 +5,7 @@ import { fill, h, newId } from "../dom.js";
 import { instant } from "../format.js";
 import { inGallery, session } from "../session.js";
 import { debounced } from "../time.js";
-import { field, valuesOf } from "../ui/forms.js";
+import { field, filterBar, valuesOf } from "../ui/forms.js";
 
 const SHOWN = {
   pending: ["Not reviewed", { review: "pending" }],
@@ -70,9 +70,8 @@ export async function filters(subjectId, onchange) {
   const options = Object.entries(SHOWN).map(([value, [text]]) => [value, text]);
   const time = { type: "datetime-local", max: "8999-12-31T23:59", onchange };
   const oninput = debounced(onchange);
-  const element = h(
-    "div.filters",
-    { role: "search" },
+  const element = filterBar(
+    {},
     field("Show", { name: "shown", options, value: subject ? "all" : "pending", onchange }),
     person.element,
     field("Camera", {

@@ -42,10 +42,10 @@ export async function render({ id, signal }) {
     const sighting = await get(`${path}/${data.id}`).catch(() => null);
     await list?.ready;
     if (!sighting || !list) return;
-    if (cardOf(sighting.id)) {
-      // A camera has corrected itself. A verdict meant for the old name must not land on the new.
-      if (data.revision > 1) cardOf(sighting.id).replaceWith(sightingCard(sighting));
-    } else if (filter.admits(sighting)) arrive(sighting);
+    const shown = cardOf(sighting.id);
+    if (!shown && filter.admits(sighting)) arrive(sighting);
+    // A camera has corrected itself. The new card has no focus, so a key meant for the old is lost.
+    else if (shown && data.revision > 1) shown.replaceWith(sightingCard(sighting));
   }
 
   function arrive(sighting) {
@@ -97,6 +97,7 @@ export async function render({ id, signal }) {
           does,
         ),
       ),
+      h("span", "The dot is the distance; green is near enough to match."),
     ),
     showHeld,
     list.element,

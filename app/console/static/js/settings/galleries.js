@@ -1,6 +1,6 @@
 import { remove } from "../api.js";
 import { h } from "../dom.js";
-import { number, oneIn, people } from "../format.js";
+import { oneIn, people } from "../format.js";
 import { go, runsSite, session } from "../session.js";
 import { formDialog } from "../ui/dialogs.js";
 import { button, field } from "../ui/forms.js";
@@ -23,7 +23,7 @@ function askToDelete({ name, subject_count }) {
 const galleryRow = (gallery) =>
   row(
     h("strong", gallery.name),
-    number(gallery.subject_count),
+    people(gallery.subject_count),
     gallery.descriptor,
     oneIn(gallery.max_false_match_rate),
     button("Delete", () => askToDelete(gallery), "quiet"),
@@ -31,7 +31,7 @@ const galleryRow = (gallery) =>
 
 export function render() {
   const add = runsSite() && h("a.button.primary", { href: "#/start/gallery" }, "New gallery");
-  const columns = ["Gallery", "People", "Descriptor", "False matches", "Actions"];
+  const columns = ["Gallery", "Size", "Descriptor", "False matches", "Actions"];
   return [
     toolbar("A search looks in one gallery.", add),
     table("Galleries", columns, h("tbody", session.galleries.map(galleryRow))),

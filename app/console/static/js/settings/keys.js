@@ -43,7 +43,7 @@ export function render() {
     row(
       h("strong", key.name),
       key.role,
-      key.galleries?.join(", ") ?? "All",
+      key.galleries?.join(", ") ?? "All galleries",
       day(key.created_at),
       key.revoked_at ? badge("revoked") : button("Revoke", () => revoke(key), "quiet"),
     );

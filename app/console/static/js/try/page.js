@@ -72,7 +72,7 @@ export function tryOut(pageSignal, invitation, onAnswer) {
     }
   }
 
-  const hint = "Or click to choose. Matches are recorded as sightings.";
+  const hint = "Or click to choose. This is a real search: it is recorded, and sent to webhooks.";
   const zone = dropzone(invitation, hint, identify, { multiple: false });
   zone.classList.add("large");
   return takeDrops(h("div.stack", zone, result), identify);

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { faceTitle } from "../format.js";
-import { isVideo, place, stage } from "../ui/media.js";
+import { isVideo, place, seekTo, stage, timeIn } from "../ui/media.js";
 import { toneOf } from "../ui/states.js";
 import { timeline } from "./timeline.js";
 
@@ -40,12 +40,12 @@ export function viewer(shown, { media, faces }, onPick, signal) {
   }
 
   function seek(seconds) {
-    if (video) video.currentTime = seconds;
+    if (video) seekTo(video, seconds);
     draw(seconds);
   }
 
   function followPlayback() {
-    draw(video.currentTime);
+    draw(timeIn(video));
     if (!video.paused && !signal.aborted) requestAnimationFrame(followPlayback);
   }
 

@@ -46,7 +46,10 @@ async function whileBusy(control, work, report) {
 }
 
 export function button(label, action, style = "plain", properties = {}) {
-  const onclick = () => whileBusy(element, action, (message) => toast(message, "bad"));
+  const onclick = (event) => {
+    // The second half of a double click may land on a button that has only just appeared.
+    if (event.detail < 2) whileBusy(element, action, (message) => toast(message, "bad"));
+  };
   const element = h(`button.${style}`, { type: "button", onclick, ...properties }, label);
   return element;
 }
@@ -65,4 +68,11 @@ export function form(fields, label, submit, { style = "primary", beside } = {}) 
   };
   const element = h("form.stack", { onsubmit }, fields, problem, h("div.actions", send, beside));
   return element;
+}
+
+/** A row of fields that narrow a list. On a phone it starts folded. */
+export function filterBar(properties, ...fields) {
+  const open = matchMedia("(width >= 50rem)").matches;
+  const row = h("div.filters", { role: "search", ...properties }, fields);
+  return h("details.narrowing", { open }, h("summary", "Filters"), row);
 }

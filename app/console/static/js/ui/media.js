@@ -5,6 +5,10 @@ import { session } from "../session.js";
 
 const THUMBNAIL_PX = 192;
 const MARGIN = 1.35;
+/** Limen's times are rounded, and one that falls just short would show the frame before. */
+const ROUNDING_S = 0.001;
+/** Limen counts from a clip's first frame, and a browser by the recorder's own clock. */
+const starts = new WeakMap();
 
 /** An image or a video element, or null if the browser can show neither. */
 export async function openMedia(file, signal = session.signal) {
@@ -15,7 +19,19 @@ export async function openMedia(file, signal = session.signal) {
   const video = h("video", { src, playsinline: true, preload: "auto", "aria-label": file.name });
   video.muted = true;
   await firstOf(video, "loadedmetadata", "error");
-  return video.videoWidth ? video : null;
+  if (!video.videoWidth) return null;
+  video.currentTime = 0;
+  if ((await firstOf(video, "seeked", "error")) === "error") return null;
+  const first = globalThis.VideoFrame && new VideoFrame(video);
+  starts.set(video, (first?.timestamp ?? 0) / 1e6);
+  first?.close();
+  return video;
+}
+
+export const timeIn = (video) => Math.max(video.currentTime - starts.get(video), 0);
+
+export function seekTo(video, seconds) {
+  video.currentTime = starts.get(video) + seconds + ROUNDING_S;
 }
 
 export const isVideo = (element) => element instanceof HTMLVideoElement;
@@ -28,7 +44,7 @@ export const sizeOf = (element) => ({
 /** A square around `box`, which is in the pixels of a picture of `size`. Await one at a time. */
 export async function thumbnail(element, size, box, seconds = 0) {
   if (isVideo(element) && !element.error) {
-    element.currentTime = seconds;
+    seekTo(element, seconds);
     await firstOf(element, "seeked", "error");
   }
   const side = box ? Math.max(box.width, box.height) * MARGIN : Math.min(size.width, size.height);
