@@ -82,7 +82,7 @@ def cpu_seconds(server):
 
 
 def watch(server, gallery, clips, usable_s, lead_in_s):
-    """Plays each clip to a camera of its own, once, and prints what came of it."""
+    """Plays each clip to its own camera, prints what came of it, and returns who was named."""
     api = server.api
     with RtspServer(*clips) as rtsp, EventStream(api) as stream:
         new = ({"name": str(n), "url": rtsp.url(n), "gallery": gallery} for n in range(len(clips)))
@@ -121,6 +121,7 @@ def watch(server, gallery, clips, usable_s, lead_in_s):
         f"{cores:.2f} cores; PSS {memory_mb:.0f} MB",
         flush=True,
     )
+    return {person for _, person in named}
 
 
 def main(counts):
@@ -134,7 +135,10 @@ def main(counts):
         enrolled = enrol_door(server.api, path, folder)
         uploaded = set(server.api.named(path, door.read_bytes()))
         print(f"door.mp4: {len(enrolled)} enrolled, {len(uploaded)} named in the upload. Live:")
-        watch(server, "door", [door], first_usable(door, folder), 0)
+        live = watch(server, "door", [door], first_usable(door, folder), 0)
+        print(
+            f"  only in the upload: {sorted(uploaded - live)}; only live: {sorted(live - uploaded)}"
+        )
         if not any(counts):
             return
         busy, empty = (write_1080p(Path(scratch, f"{b}.mp4"), door, b) for b in (True, False))

@@ -30,8 +30,7 @@ def mount(server, number, file):
 
     factory = GstRtspServer.RTSPMediaFactory()
     factory.set_launch(
-        f'( filesrc location="{file}" ! qtdemux ! h264parse '
-        "! rtph264pay name=pay0 pt=96 config-interval=-1 )"
+        f'( filesrc location="{file}" ! qtdemux ! h264parse ! rtph264pay name=pay0 pt=96 )'
     )
     factory.connect("media-configure", lambda _, media: media.connect("new-state", note_start))
     rights = GstRtspServer.RTSPPermissions()

@@ -16,7 +16,7 @@ from typing import Any, cast
 import av
 from av.container import InputContainer
 
-from app.errors import Unavailable
+from app.errors import InvalidInput, Unavailable
 from app.media.clip import Clip
 from app.media.frame import Frame
 from app.media.info import MediaInfo, MediaLimits
@@ -103,7 +103,10 @@ class _Intake:
 class Stream:
     def __init__(self, intake: _Intake, limits: MediaLimits) -> None:
         self._intake = intake
-        self._clip = Clip(cast(InputContainer, intake), replace(limits, max_clip_s=math.inf))
+        try:
+            self._clip = Clip(cast(InputContainer, intake), replace(limits, max_clip_s=math.inf))
+        except InvalidInput as error:
+            raise intake.ended or error from None
         self.started_at = time.time()
         """When `time_s` was 0. It is kept up to date, since a camera's clock drifts."""
 

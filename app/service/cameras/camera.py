@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from app.errors import Unavailable
+from app.errors import LimenError, Unavailable
 from app.faces.box import Box
 from app.options import Options, Recipe
 from app.service import identification
@@ -17,7 +17,7 @@ from app.service.actor import Actor
 from app.service.cameras.messages import Ended, Look, Pulse, Task
 from app.service.cameras.passes import Passes
 from app.service.context import Limen
-from app.service.logs import log
+from app.service.logs import log, log_failure
 from app.service.rebuilding import open_gallery
 from app.service.recording import JudgedFace, LivePass, record_identification
 from app.service.schemas.cameras import CameraError, CameraStatus
@@ -89,13 +89,23 @@ class WatchedCamera:
         self._failures += 1
         self._disconnected(pause_s * random.uniform(0.8, 1))
         self.status.state = "reconnecting"
-        self.note_error(ended.code, ended.detail)
+        self._note_error(ended.code, ended.detail)
 
-    def note_error(self, code: str, detail: str) -> None:
+    def _note_error(self, code: str, detail: str) -> None:
         self.status.last_error = CameraError(code=code, detail=detail, at=now())
         log("camera failed", logging.WARNING, camera_id=self.id, code=code)
 
     def on_look(self, look: Look) -> None:
+        try:
+            self._judge(look)
+        except Exception as error:
+            self._passes.miss(look)
+            if isinstance(error, LimenError):
+                self._note_error(error.code, error.detail)
+            else:
+                log_failure("judging a camera's face failed", error)
+
+    def _judge(self, look: Look) -> None:
         limen, row = self._limen, self.row
         gallery, space = open_gallery(limen, row["gallery"])
         made_for = row["gallery_id"], row["detector"], row["descriptor"], row["version"]

@@ -12,8 +12,9 @@ from app.matching.scoring import Verdict
 from app.service.cameras.messages import Look
 from app.service.schemas.identification import Face
 
-LOOKS_BEFORE_UNNAMED = 5
-"""The fifth look is at 32 usable frames, which take a little over four seconds."""
+PATIENCE_S = 3
+LEAST_FRAMES = 3
+"""Fewer are mostly a scrap of somebody's track, and no reason to report a stranger."""
 RIVALS_KEPT_S = 300
 """An ended track may yet prove to have been in view with one that goes on."""
 
@@ -27,7 +28,6 @@ class Track:
     """The decision in force, which may come from an earlier look."""
     crop_from: Look
     id: str
-    looks: int = 0
     told: tuple[str, str | None] | None = None
     """The decision last announced, and whom it was about."""
     revision: int = 0
@@ -35,6 +35,15 @@ class Track:
     @property
     def named(self) -> str | None:
         return self.face.subject.id if self.face.subject else None
+
+    @property
+    def may_go_unnamed(self) -> bool:
+        """Whether it is time to announce `possible` or `unknown`."""
+        face = self.look.face
+        if self.told:
+            return face.ended or self.told[0] == "match"
+        lasted = face.ended or face.end_s - face.start_s >= PATIENCE_S
+        return lasted and len(face.views) >= LEAST_FRAMES
 
     @property
     def first_seen(self) -> float:
@@ -73,27 +82,28 @@ class Passes:
                 ongoing.last_seen = now
         self._tracks.clear()
 
+    def miss(self, look: Look) -> None:
+        """For a look that could not be judged. A track that never ended would prolong its pass."""
+        if track := self._tracks.get(look.face.number):
+            track.look = look
+
     def see(self, look: Look, verdict: Verdict, face: Face, announce: Announce) -> None:
         track = self._tracks.setdefault(look.face.number, Track(look, verdict, face, look, face.id))
         before = track.named
-        track.look, track.looks = look, track.looks + 1
+        track.look = look
         # A look that merely falls short of a name already earned does not take it back.
         if not (before and face.decision == "possible" and _about(face) == before):
             track.verdict, track.face, track.crop_from = verdict, face, look
-        if track.named != before and before:
-            self._settle(before, announce, also=track)
-        if track.named:
-            self._settle(track.named, announce)
-        elif not before:
+        if before and track.named != before:
+            self._give_up_pass(track, before)
+        if not track.named:
             self._tell(track, track.face, announce)
+        for subject_id in filter(None, dict.fromkeys((track.named, before))):
+            self._settle(subject_id, announce)
         self._forget(track.last_seen)
 
-    def _settle(self, subject_id: str, announce: Announce, also: Track | None = None) -> None:
+    def _settle(self, subject_id: str, announce: Announce) -> None:
         """Of the tracks that claim a subject, two that were in view together cannot both win."""
-        if also:
-            self._give_up_pass(also, subject_id)
-            if not also.named:
-                self._tell(also, also.face, announce)
         rivals = [track for track in self._tracks.values() if track.named == subject_id]
         # A subject's template changes with each enrolment, so its id cannot stand for them.
         claims = [replace(track.verdict, template_id=0) for track in rivals]
@@ -135,14 +145,10 @@ class Passes:
         decision = face.decision, _about(face)
         if decision == track.told:
             return
-        if face.decision != "match" and not track.look.face.ended:
-            first_word = track.told is None and track.looks >= LOOKS_BEFORE_UNNAMED
-            retraction = track.told is not None and track.told[0] == "match"
-            if not (first_word or retraction):
-                return
-        announce(
-            face.model_copy(update={"id": track.id}, deep=True), track.crop_from, track.revision + 1
-        )
+        if face.decision != "match" and not track.may_go_unnamed:
+            return
+        own_copy = face.model_copy(update={"id": track.id}, deep=True)
+        announce(own_copy, track.crop_from, track.revision + 1)
         track.told, track.revision = decision, track.revision + 1
 
     def _forget(self, now: float) -> None:

@@ -145,12 +145,7 @@ class Supervisor:
                 camera.picture = None
                 asked.set_result(report.jpeg)
             case Look():
-                try:
-                    camera.on_look(report)
-                except LimenError as error:
-                    camera.note_error(error.code, error.detail)
-                except Exception as error:
-                    log_failure("judging a camera's face failed", error)
+                camera.on_look(report)
 
     def _kill_stalled(self) -> None:
         settings = self._settings
