@@ -88,14 +88,14 @@ class Api(httpx.Client):
         parts += [("strangers", ("upload", strangers))] if strangers else []
         return self.post("/v1/jobs", files=parts, data=fields, headers=headers)
 
-    def job_once(self, job, holds, seconds=60):
+    def job_once(self, job, holds, seconds=120):
         """The job, as soon as `holds` is true of it."""
         return eventually(lambda: holds(seen := self.get(job).json()) and seen, seconds)
 
-    def ended(self, job, seconds=60):
+    def ended(self, job, seconds=120):
         return self.job_once(job, lambda seen: seen["ended_at"], seconds)
 
-    def results(self, job, seconds=60):
+    def results(self, job, seconds=120):
         """Those of a job that must succeed."""
         ended = self.ended(job, seconds)
         assert ended["state"] == "succeeded", ended

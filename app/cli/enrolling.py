@@ -195,7 +195,7 @@ def _calibrate_by_job(
 ) -> Any:
     with zipped(people) as (known, ours), zipped({"strangers": strangers}) as (unknown, others):
         parts = [("files", known)] * bool(ours) + [("strangers", unknown)] * bool(others)
-        results = []
+        results: list[Any] = []
         try:
             job, results = run_job(client, bar, "Calibrating", parts, fields)
         except JobFailed as failure:

@@ -58,9 +58,9 @@ def follow(
     start_s: float = 0,
 ) -> Iterator[MediaInfo | ObservedFace | Progress]:
     """For `WorkerPool.stream`: each track as it ends, progress, and what is known of the media."""
-    from app.media.files import open_media
+    from app.service.jobs.resuming import open_from
 
-    with open_media(files, bench.observer.limits, start_s=start_s) as media:
+    with open_from(files, bench.observer.limits, start_s, bench.beat) as media:
         yield (told := media.info)
         for report in bench.observer.follow(media, recipe, options):
             if media.info != told:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from celery import Celery, signals  # type: ignore[import-untyped]
+from celery import Celery, signals
 from kombu.connection import Connection
 from kombu.exceptions import ChannelError, OperationalError
 from redis import RedisError
