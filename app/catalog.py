@@ -19,7 +19,7 @@ FITTED = Path(__file__).parent / "fitted"
 _STOCK = {
     space.name: space
     for space in (
-        Space("neural", "1", 256, "cosine"),
+        Space("neural", "1", 256, "cosine", quality_power=4),
         # A histogram is 36 KB, which is what limits its exemplars and galleries.
         Space("mrh", "1", 9216, "l1", max_subjects=20_000, max_exemplars=8, histograms=True),
         Space("dct", "1", 320, "l1", max_subjects=100_000, max_exemplars=32),

@@ -75,6 +75,10 @@ class ObservedFace:
         return self.path[-1][0]
 
     @property
+    def qualities(self) -> Floats:
+        return np.array([view.quality.score for view in self.views], np.float32)
+
+    @property
     def features(self) -> Floats:
         """(frames, dimension), without augmented copies."""
         return np.concatenate([view.features[:1] for view in self.views])

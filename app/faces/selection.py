@@ -7,9 +7,6 @@ import numpy as np
 from app.faces.glimpse import Glimpse
 from app.options import FrameSelection
 
-_ENOUGH, _WORTH_ADDING = 4, 0.9
-"""Beyond the best four, a frame under this share of the best quality only dilutes the average."""
-
 
 class Picker:
     def __init__(self, selection: FrameSelection, count: int) -> None:
@@ -42,8 +39,4 @@ class Picker:
         count = min(self._count, len(self._kept))
         places = (np.arange(count) + 0.5) * len(self._kept) / max(count, 1)
         picked = [self._kept[int(place)] for place in places]
-        picked.sort(key=lambda each: each.merit, reverse=True)
-        if self._selection != "quality" or not picked:
-            return picked
-        worth = _WORTH_ADDING * picked[0].quality.score
-        return picked[:_ENOUGH] + [each for each in picked[_ENOUGH:] if each.quality.score >= worth]
+        return sorted(picked, key=lambda each: each.merit, reverse=True)

@@ -75,9 +75,9 @@ def calibrate(
         )
     _, people = np.unique([*labels, *templates], return_inverse=True)
     pairs = np.array(np.meshgrid(people[: len(labels)], people[len(labels) :], indexing="ij"))
-    features, lineup = [face.features for face, _ in usable], list(templates.values())
-    distances = {each: Lineup(cohort, lineup, each).overall(features) for each in MEASURES}
-    sides = int(np.median([len(f) for f in features]) > 1) + int(
+    faces, lineup = [face for face, _ in usable], list(templates.values())
+    distances = {each: Lineup(cohort, lineup, each).overall(faces) for each in MEASURES}
+    sides = int(np.median([len(face.views) for face in faces]) > 1) + int(
         np.median([template.samples for template in lineup]) > 1
     )
 

@@ -71,7 +71,7 @@ class Matcher:
         """Whether enrolling this face under a subject, whose template is `own`, looks a mistake."""
         to_own = np.inf
         if own:
-            to_own = float(Lineup(self.cohort, [own], "means").distances(face.features).overall[0])
+            to_own = float(Lineup(self.cohort, [own], "means").overall([face])[0, 0])
         other = self.search(face, Scoring("average"), without=own_id)
         if other.distance is not None and other.distance <= min(other.thresholds.distance, to_own):
             return Conflict("other_subject", other.candidates[0].template_id)
@@ -124,9 +124,9 @@ class Matcher:
 
         ids, lineup = list(templates), list(templates.values())
         features = face.features
-        distances = Lineup(self.cohort, lineup, measure).distances(features)
+        distances = Lineup(self.cohort, lineup, measure).distances(features, face.qualities)
         overall = distances.overall
-        quality = float(np.mean([view.quality.score for view in face.views]))
+        quality = float(face.qualities.mean())
 
         def evidence_for(place: int) -> Evidence:
             template = lineup[place]

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from app.arrays import Floats
+from app.faces.observed import ObservedFace
 from app.matching.cohort import Cohort, normalised
 from app.matching.scoring import Method
 from app.matching.template import Template
@@ -48,16 +49,16 @@ class Lineup:
         self._vectors = np.concatenate(parts)
         self._typical = cohort.typical_distances(self._vectors)
 
-    def distances(self, features: Floats) -> Distances:
+    def distances(self, features: Floats, qualities: Floats | None = None) -> Distances:
         space = self._cohort.space
-        frames = space.mean(features)[None] if self._measure == "means" else features
+        frames = space.mean(features, qualities)[None] if self._measure == "means" else features
         raw = space.distances(frames, self._vectors)
         to_vectors = normalised(raw, self._cohort.typical_distances(frames), self._typical)
         return Distances(to_vectors, self._nearest(to_vectors), self._nearest(raw).mean(axis=0))
 
-    def overall(self, probes: Sequence[Floats]) -> Floats:
+    def overall(self, probes: Sequence[ObservedFace]) -> Floats:
         """(probes, templates)"""
-        return np.array([self.distances(features).overall for features in probes])
+        return np.array([self.distances(face.features, face.qualities).overall for face in probes])
 
     def _nearest(self, to_vectors: Floats) -> Floats:
         return np.minimum.reduceat(to_vectors, self._starts, axis=1)

@@ -11,6 +11,7 @@ import numpy as np
 from app.arrays import Floats
 
 _BOUND_Z = NormalDist().inv_cdf(0.9)
+_USUAL_DEVIATIONS = 4
 _OUTLIER_DEVIATIONS = 5
 
 
@@ -25,7 +26,7 @@ class Tail:
     def at(self, rate: float) -> float:
         """The tail is nearly straight against normal quantiles, and is extended that way."""
         *known, wanted = (-NormalDist().inv_cdf(each) for each in (*self.rates, rate))
-        slope = (self.deviations[-1] - self.deviations[-3]) / (known[-1] - known[-3])
+        slope = (self.deviations[-1] - self.deviations[-2]) / (known[-1] - known[-2])
         beyond = slope * max(wanted - known[-1], 0)
         return float(np.interp(wanted, known, self.deviations)) + beyond
 
@@ -63,10 +64,11 @@ class Strangers:
         count, total, squares = np.hstack([totals, totals - by_person[:, partial]])
         means = total / count
         deviations = np.sqrt(np.maximum(squares / count - means**2, 0))
-        margin = _BOUND_Z * np.sqrt(max(partial.sum() - 1, 0))
-        mean = means[0] - margin * means[1:].std()
-        deviation = deviations[0] + margin * deviations[1:].std()
-        return cls(name, round(float(mean), 5), round(float(deviation), 5), **scope)
+        # The bound is on a threshold, since bounding mean and deviation apart would count twice.
+        thresholds = means[1:] - _USUAL_DEVIATIONS * deviations[1:]
+        error = np.sqrt(max(partial.sum() - 1, 0)) * thresholds.std()
+        deviation = deviations[0] + _BOUND_Z * error / _USUAL_DEVIATIONS
+        return cls(name, round(float(means[0]), 5), round(float(deviation), 5), **scope)
 
     def distance_at(self, tail: Tail, rate: float, subjects: int) -> float:
         """Within which that share of strangers has its nearest subject."""

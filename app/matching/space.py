@@ -34,6 +34,8 @@ class Space:
     max_subjects: int = 2_000_000
     max_exemplars: int = 16
     histograms: bool = False
+    quality_power: int = 0
+    """A probe's frames are averaged by their quality to this power; 0 counts all alike."""
 
     def distances(self, a: Floats, b: Floats) -> Floats:
         """(len(a), len(b)) raw distances."""
@@ -42,8 +44,9 @@ class Space:
         values: Floats = faiss.pairwise_distances(a, b, _FAISS_METRICS[self.metric])
         return values if self.metric == "l1" else np.asarray(np.sqrt(values.clip(0)))
 
-    def mean(self, features: Floats) -> Floats:
-        return features[0] if len(features) == 1 else self.onto(features.mean(axis=0))
+    def mean(self, features: Floats, qualities: Floats | None = None) -> Floats:
+        weights = None if qualities is None else qualities**self.quality_power + np.float32(1e-9)
+        return self.onto(np.average(features, axis=0, weights=weights))
 
     def onto(self, averages: Floats) -> Floats:
         """Averaging shortens unit vectors; this puts them back among the features."""

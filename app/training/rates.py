@@ -22,7 +22,8 @@ from app.matching.scoring import Scoring
 from app.matching.space import Space
 from app.matching.template import Sample, Template, build_template
 
-_TAIL_RATES = (1e-2, 1e-3, 1e-4, 1e-5)
+_TAIL_RATES = (1e-2, 1e-3, 1e-4)
+"""A rarer point would rest on a handful of pairs, and one mislabelled person would move it."""
 _BOOTSTRAPS = 200
 _BOUND = 0.9
 _LEAST_CONFIDENCE = 0.5
@@ -47,7 +48,7 @@ class _Trial:
         lineup = Lineup(Cohort(space), [template for _, template in subjects], measure)
         _, people = np.unique([name for name, _ in (*probes, *subjects)], return_inverse=True)
         pairs = np.meshgrid(people[: len(probes)], people[len(probes) :], indexing="ij")
-        return cls(lineup.overall([face.features for _, face in probes]), np.array(pairs))
+        return cls(lineup.overall([face for _, face in probes]), np.array(pairs))
 
     @property
     def apart(self) -> np.ndarray:
