@@ -50,35 +50,39 @@ def upload_of(take):
     return content, pictures[0].shape[1], pictures[0].shape[0]
 
 
+def the_person(take, faces):
+    """The face that is longest in the middle."""
+    _, width, height = upload_of(take)
+
+    def presence(face):
+        boxes = [Box(**point["box"]) for point in face["track"]["path"]]
+        return sum(not take.centred or box.contains(width / 2, height / 2) for box in boxes)
+
+    return max(filter(presence, faces), key=presence, default=None)
+
+
 class Gallery:
     def __init__(self, api, descriptor, takes):
         self.api, self.path = api, api.new_gallery(descriptor=descriptor)
         self.ids = {}
         for take in takes:
-            content, width, height = upload_of(take)
-            # The labels are taken as true, and a photo's bystanders are not the subject.
+            # The labels are taken as true, and a picture's bystanders are not the subject.
             fields = {"subject": take.person, "allow_conflict": True}
+            content = upload_of(take)[0]
             reply = api.upload(f"{self.path}/enrol", content, **fields)
-            if choices := reply.json().get("files", [{}])[0].get("error", {}) or {}:
-                faces = choices.get("faces") or []
-                if central := [f for f in faces if Box(**f["box"]).contains(width / 2, height / 2)]:
-                    pick = max(central, key=lambda face: face["box"]["width"])
-                    box = ",".join(map(str, pick["box"].values()))
-                    fields |= {"box": box, "time_s": pick["time_s"]}
+            if reply.json().get("code") == "several_faces":
+                found = api.upload("/v1/detect", content, paths=True).json()["faces"]
+                if face := the_person(take, found):
+                    box = ",".join(map(str, face["box"].values()))
+                    fields |= {"box": box, "time_s": face["time_s"]}
                     reply = api.upload(f"{self.path}/enrol", content, **fields)
             if reply.is_success:
                 self.ids[take.person] = reply.json()["subject"]["id"]
 
     def answer(self, take, **options):
         """The decision for the take's person, and the best candidate."""
-        content, width, height = upload_of(take)
-
-        def presence(face):
-            boxes = [Box(**point["box"]) for point in face["track"]["path"]]
-            return sum(not take.centred or box.contains(width / 2, height / 2) for box in boxes)
-
-        faces = self.api.faces(self.path, content, paths=True, **options)
-        face = max(filter(presence, faces), key=presence, default={"candidates": []})
+        faces = self.api.faces(self.path, upload_of(take)[0], paths=True, **options)
+        face = the_person(take, faces) or {"candidates": []}
         best = [each["subject"]["external_id"] for each in face["candidates"][:1]]
         return face.get("decision"), next(iter(best), None)
 

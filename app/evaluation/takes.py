@@ -52,9 +52,9 @@ class Take:
             with open_media(self.files, MediaLimits()) as media:
                 yield media
 
-    def pictures(self) -> list[Pixels]:
+    def pictures(self, most: int | None = None) -> list[Pixels]:
         with self.open() as media:
-            frames = islice(media.frames(), _MOST_PICTURES)
+            frames = islice(media.frames(), most)
             return [frame.pixels((0, 0, frame.width, frame.height), 1) for frame in frames]
 
     def degraded(
@@ -69,7 +69,7 @@ class Take:
         def render() -> list[Pixels]:
             label = f"{self.person}/{'/'.join(path.name for path in self.files)}/{name}"
             random = np.random.default_rng([seed, zlib.crc32(os.fsencode(label))])
-            pictures = self.pictures()
+            pictures = self.pictures(_MOST_PICTURES)
             frames = [
                 each.apply(pictures[number % len(pictures)], face_px, random)
                 for number, each in enumerate(conditions(len(pictures), random))
