@@ -42,7 +42,7 @@ def batch_s(api, gallery, clip, count):
 def failover(api, gallery, clip, workers):
     [undisturbed] = finish(api, [api.submit("identify", gallery, clip, source="whole")])
     job = api.submit("identify", gallery, clip, source="killed")
-    api.job_once(job, lambda seen: seen["result_count"] and seen["progress"]["done"] > 45)
+    api.job_once(job, lambda seen: seen["result_count"], 300)
     holder_of(job, workers).stop(signal.SIGKILL)
     killed_at, so_far = time.perf_counter(), api.get(job).json()
     assert so_far["state"] == "running"
@@ -71,13 +71,13 @@ def main(folder, clips):
             pinned = ("taskset", "--cpu-list", str(core), *LIMEN)
             worker = Worker(folder / f"worker-{core}", service, command=pinned)
             workers.append(started.enter_context(worker))
-            batch_s(service.api, gallery, door.read_bytes(), 2 * len(workers))  # warms them up
+            batch_s(service.api, gallery, door.read_bytes(), len(workers))  # warms them up
             times.append(batch_s(service.api, gallery, door.read_bytes(), clips))
             print(
                 f"{clips} clips on {len(workers)} one-core workers: {times[-1]:.1f} s", flush=True
             )
         print(f"Two workers are {times[0] / times[1]:.2f} times as fast as one.", flush=True)
-        long = joined([door] * 5, folder / "long.mp4").read_bytes()
+        long = joined([door] * 3, folder / "long.mp4").read_bytes()
         failover(service.api, gallery, long, workers)
 
 

@@ -116,7 +116,7 @@ class Act:
             old = samples.summaries(connection, gallery.id, subject["id"])
             samples.delete(connection, [sample["id"] for sample in old])
             erasures.note(connection)
-        added = _store(connection, gallery, subject["id"], self.files)
+        added = _store(connection, gallery, subject, self.files)
         new_name = request.name or subject["name"]
         if added or new_name != subject["name"]:
             subject = templating.subject_changed(connection, gallery, space, subject, name=new_name)
@@ -246,12 +246,14 @@ def _require_some(files: Sequence[ReadFile]) -> None:
 
 
 def _store(
-    connection: Connection, gallery: GalleryRow, subject_id: str | None, files: Sequence[ReadFile]
+    connection: Connection, gallery: GalleryRow, subject: Record | None, files: Sequence[ReadFile]
 ) -> int:
     """Gives each file its samples' ids, and counts the new ones. A repeat adds none."""
     by_origin: dict[str, list[str]] = {}
-    for sample in samples.summaries(connection, gallery.id, subject_id):
-        by_origin.setdefault(sample["origin"], []).append(sample["id"])
+    subject_id = subject["id"] if subject else None
+    if subject is None or subject["sample_count"]:
+        for sample in samples.summaries(connection, gallery.id, subject_id):
+            by_origin.setdefault(sample["origin"], []).append(sample["id"])
     added = 0
     for file in files:
         if file.face is None:

@@ -36,6 +36,7 @@ def subject_changed(
     connection: Connection, gallery: GalleryRow, space: Space, subject: Record, **changes: object
 ) -> Record:
     """Call it under the gallery's lock, after any change to the subject's samples."""
+    had_samples = subject["sample_count"] > 0
     kept = samples.summaries(connection, gallery.id, subject["id"])
     best = max(kept, key=lambda sample: sample["quality"], default=None)
     subject = subjects.update(
@@ -45,7 +46,8 @@ def subject_changed(
         thumbnail_sample_id=best["id"] if best else None,
         **changes,
     )
-    withdraw(connection, gallery, subject["id"])
+    if had_samples:
+        withdraw(connection, gallery, subject["id"])
     make_template(connection, subject, gallery.model, space)
     return subject
 

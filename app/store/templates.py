@@ -64,6 +64,18 @@ _owners = (
 _withdraw = (
     table.delete().where(table.c.subject_id == bindparam("subject_id")).returning(table.c.id)
 )
+_added = (
+    select(table.c.id, table.c.data)
+    .where(table.c.gallery_id == bindparam("gallery_id"), table.c.model == bindparam("model"))
+    .where(table.c.id > bindparam("revision"))
+    .order_by(table.c.id)
+    .limit(bindparam("batch"))
+)
+_removed = select(tombstones.c.template_id).where(
+    tombstones.c.gallery_id == bindparam("gallery_id"),
+    tombstones.c.revision > bindparam("revision"),
+    tombstones.c.template_id <= bindparam("revision"),
+)
 
 
 def insert(
@@ -122,13 +134,8 @@ def added_since(
     connection: Connection, gallery_id: str, model: str, revision: int, batch: int
 ) -> Iterator[Sequence[Row[int, Any]]]:
     """Batches of (id, data)."""
-    query = (
-        select(table.c.id, table.c.data)
-        .where(table.c.gallery_id == gallery_id, table.c.model == model)
-        .order_by(table.c.id)
-        .limit(batch)
-    )
-    while rows := connection.execute(query.where(table.c.id > revision)).all():
+    wanted = {"gallery_id": gallery_id, "model": model, "batch": batch}
+    while rows := connection.execute(_added, wanted | {"revision": revision}).all():
         yield rows
         if len(rows) < batch:
             return
@@ -137,12 +144,7 @@ def added_since(
 
 def removed_since(connection: Connection, gallery_id: str, revision: int) -> list[int]:
     """Those that existed at `revision` and have gone since."""
-    query = select(tombstones.c.template_id).where(
-        tombstones.c.gallery_id == gallery_id,
-        tombstones.c.revision > revision,
-        tombstones.c.template_id <= revision,
-    )
-    return list(connection.scalars(query))
+    return list(connection.scalars(_removed, {"gallery_id": gallery_id, "revision": revision}))
 
 
 def old_tombstones(connection: Connection, before: datetime) -> list[tuple[str, int]]:

@@ -11,6 +11,8 @@ from tests.pictures import BACKGROUND, HEIGHT, WIDTH, scene
 
 FPS = 5
 VISIT_EVERY_S = 6
+QUICK = {"min_face_px": 80}
+"""Options under which `visits` is searched at a smaller scale."""
 
 
 def joined(sources, path):

@@ -5,11 +5,11 @@ import signal
 import pytest
 
 from tests.jobs.cluster import cluster, holder_of
-from tests.jobs.footage import visits, visits_of
+from tests.jobs.footage import QUICK, visits, visits_of
 from tests.pictures import photo
 from tests.serving import Server, eventually
 
-VISITS = 10
+VISITS = 20
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def footage(tmp_path_factory):
 
 
 def under_way(api, gallery, footage):
-    job = api.submit("identify", gallery, footage)
+    job = api.submit("identify", gallery, footage, **QUICK)
     assert api.job_once(job, lambda seen: seen["result_count"])["state"] == "running"
     return job
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.corpus import jpeg
-from tests.jobs.footage import visits, visits_of, zip_of
+from tests.jobs.footage import QUICK, visits, visits_of, zip_of
 from tests.pictures import blank, orl_scene, photo
 from tests.serving import Server, eventually
 
@@ -32,7 +32,7 @@ def job_process(server):
 
 
 def test_each_track_is_recorded_once_across_a_crash_of_each_kind(alone, staff, tmp_path):
-    job = alone.api.submit("identify", staff, visits(tmp_path, 24, staying="bob"))
+    job = alone.api.submit("identify", staff, visits(tmp_path, 40), **QUICK)
 
     def await_more():
         so_far = alone.api.get(job).json()["result_count"]
@@ -47,20 +47,23 @@ def test_each_track_is_recorded_once_across_a_crash_of_each_kind(alone, staff, t
     await_more()
     assert alone.stop() == 0
     results = alone.start().api.results(job)
-    assert visits_of(results, "ada") == list(range(24))
-    assert len(visits_of(results, "bob")) == 1
+    assert visits_of(results, "ada") == list(range(40))
     sightings = alone.api.items(f"{staff}/sightings")
     assert sorted(s["id"] for s in sightings) == sorted(r["face"]["id"] for r in results)
-    assert len(results) == 25
+    assert len(results) == 40
 
 
-def test_two_faces_in_view_at_once_never_share_a_name_however_far_apart_they_end(
-    api, staff, tmp_path
+def test_a_face_that_stays_is_recorded_once_and_takes_no_name_that_is_given_beside_it(
+    alone, api, staff, tmp_path
 ):
-    results = api.results(api.submit("identify", staff, visits(tmp_path, 7, staying="ada")))
+    job = api.submit("identify", staff, visits(tmp_path, 10, staying="ada"), **QUICK)
+    assert api.job_once(job, lambda seen: seen["result_count"])["state"] == "running"
+    job_process(alone).kill()
+    results = api.results(job)
     faces = [result["face"] for result in results]
     [stayer] = [face for face in faces if face["track"]["end_s"] - face["track"]["start_s"] > 30]
-    assert visits_of(results, "ada") and stayer["decision"] == "possible"
+    assert (stayer["decision"], stayer["track"]["start_s"]) == ("possible", 0)
+    assert visits_of(results, "ada") == list(range(10)) and len(results) == 11
 
 
 def test_an_import_goes_on_from_where_it_was_killed(alone, gallery):
