@@ -110,6 +110,9 @@ def watch(server, gallery, clips, usable_s, lead_in_s):
             named[camera, person] += 1
             if named[camera, person] == 1 and person in usable_s:
                 delays.append(event["arrived"] - started[camera] - usable_s[person])
+    if not delays:
+        print("  nobody named")
+        return set()
     others = Counter(event["type"] for event in stream.events if not event["data"]["subject"])
     corrections = sum(event["data"]["revision"] > 1 for event in stream.events)
     print(

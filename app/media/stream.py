@@ -60,7 +60,7 @@ class _Intake:
 
     def demux(self) -> Iterator["av.Packet[Any]"]:
         skipping = False
-        while not self._closing.is_set():
+        while True:
             try:
                 self.arrived_at, packet = self._packets.get(timeout=self._timeout_s)
             except queue.Empty:
@@ -76,12 +76,8 @@ class _Intake:
             if not skipping:
                 yield packet
 
-    def stop(self) -> None:
-        self._closing.set()
-        self._packets.put((0, None))
-
     def close(self) -> None:
-        self.stop()
+        self._closing.set()
         self._thread.join()
 
     def _receive(self) -> None:

@@ -14,9 +14,10 @@ from app.service.actor import Actor
 from app.service.context import Limen
 from app.service.schemas.access import AuditEntry
 from app.service.schemas.common import Page
+from app.service.schemas.events import Event
 from app.service.schemas.sightings import Sighting
 from app.service.schemas.subjects import Sample, Subject
-from app.store import audit, galleries, samples, sightings, subjects
+from app.store import audit, events, galleries, samples, sightings, subjects
 from app.store.paging import Record, Slice
 
 T = TypeVar("T")
@@ -70,6 +71,7 @@ def subject_archive(limen: Limen, actor: Actor, name: str, subject_id: str) -> b
             "subject": Subject(**subjects.get(connection, gallery.id, subject_id)),
             "samples": [Sample(**s) for s in samples.summaries(connection, gallery.id, subject_id)],
             "sightings": [Sighting.of(row, name) for row in seen],
+            "events": [Event.of(row) for row in events.of_subject(connection, subject_id)],
             # An entry's details may be about others who were in the same picture.
             "audit": [
                 {key: row[key] for key in ("id", "at", "key_id", "action")} for row in logged

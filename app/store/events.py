@@ -140,6 +140,11 @@ def page(
     return fetch_page(connection, query, [table.c.id], wanted, newest_first=True)
 
 
+def of_subject(connection: Connection, subject_id: str) -> Sequence[Record]:
+    query = described.where(table.c.subject_id == subject_id, table.c.position.is_not(None))
+    return connection.execute(query.order_by(table.c.position)).mappings().all()
+
+
 def of_camera_since(connection: Connection, camera_id: str, moment: datetime) -> Sequence[Record]:
     query = select(table).where(table.c.id >= first_id_at(moment), table.c.camera_id == camera_id)
     return connection.execute(query.order_by(table.c.id)).mappings().all()

@@ -3,6 +3,7 @@
 import io
 import signal
 from collections import Counter
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -117,10 +118,13 @@ def test_one_replica_watches_and_another_takes_over(tmp_path, new_staff, add_cam
                 neighbour.fails_with("camera_timeout")
                 assert camera.status["last_error"] is None and view.viewers == 1
 
-                [watcher] = set(first.workers()) - idle
-                watcher.kill()
-                camera.fails_with("decoder_crashed")
-                camera.reaches("live")
+                for _ in range(2):
+                    before = camera.status["last_error"]
+                    [watcher] = set(first.workers()) - idle
+                    watcher.kill()
+                    eventually(lambda before=before: camera.status["last_error"] != before)
+                    assert camera.reaches("live")["last_error"]["code"] == "decoder_crashed"
+                eventually(lambda: len(set(first.workers()) - idle) == 2)
 
                 watchers = first.workers()
                 first.stop(signal.SIGKILL)
@@ -142,6 +146,11 @@ def test_the_door_played_live_names_whom_the_upload_names(neural_server, add_cam
     assert len(uploaded) >= 20
     with rtsp, add_camera(api, gallery, rtsp.url()) as camera:
         camera.fails_with("camera_ended")
+
+    def named():
         events = api.items("/v1/events", gallery=gallery.rsplit("/")[-1], decision="match")
-    named = Counter(event["data"]["subject"]["external_id"] for event in events)
-    assert named == dict.fromkeys(uploaded, 1)
+        return Counter(event["data"]["subject"]["external_id"] for event in events)
+
+    with suppress(AssertionError):  # the last events may still be on their way into the list
+        eventually(lambda: named().keys() >= uploaded, 3)
+    assert named() == dict.fromkeys(uploaded, 1)

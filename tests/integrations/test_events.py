@@ -1,5 +1,8 @@
 """The outbox, as a list and as a stream."""
 
+import io
+import json
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
@@ -92,6 +95,9 @@ def test_a_key_gets_its_own_galleries_until_it_is_revoked(api, staff):
 def test_erasure_takes_the_events_with_it(server, api, staff, erased):
     [ada], _ = api.faces(staff, photo("ada", 2)), api.faces(staff, photo("bob", 2))
     eventually(lambda: len(api.items("/v1/events", gallery=name_of(staff))) == 2)
+    export = io.BytesIO(api.get(f"{staff}/subjects/{ada['subject']['id']}/export").content)
+    [held] = json.loads(zipfile.ZipFile(export).read("subject.json"))["events"]
+    assert held["data"]["id"] == ada["id"]
     api.delete(f"{staff}/subjects/{ada['subject']['id']}" if erased == "subject" else staff)
     left = [e["data"]["subject"]["name"] for e in api.items("/v1/events", gallery=name_of(staff))]
     assert left == (["Bob"] if erased == "subject" else [])
