@@ -8,9 +8,9 @@ from app.faces.track import Track
 from app.faces.tracking import Unlikeness
 from app.options import Options
 
-_LOOKS_AT = (2, 4, 8, 16, 32, 128)
+_LOOKS_AT = (4, 8, 12, 18, 32, 128)
 """A live track is looked at early when it has had this many usable frames."""
-_FINAL_SHARE = 0.5
+_FINAL_SHARE = 0.25
 """Of the false-match rate; the early looks divide the rest, so looking often adds no risk."""
 _GOOD_QUALITY = 0.75
 

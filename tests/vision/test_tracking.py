@@ -83,7 +83,7 @@ def test_early_looks_share_the_false_match_rate(built_in, tmp_path):
         reports = built_in.follow(media, Recipe("haar", "mrh"), Options(early_looks=True))
         faces = [report for report in reports if hasattr(report, "views")]
     assert [(len(face.views), face.ended) for face in faces] == [
-        *((count, False) for count in (2, 4, 8, 8, 8)),
+        *((count, False) for count in (4, 8, 8, 8, 8)),
         (8, True),
     ]
     assert 0.5 < sum(face.rate_share for face in faces) <= 1
