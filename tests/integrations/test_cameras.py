@@ -148,7 +148,7 @@ def test_the_door_played_live_names_whom_the_upload_names(neural_server, add_cam
         camera.fails_with("camera_ended")
 
     def named():
-        events = api.items("/v1/events", gallery=gallery.rsplit("/")[-1], decision="match")
+        events = api.items("/v1/events", source=gallery.rsplit("/")[-1], decision="match")
         return Counter(event["data"]["subject"]["external_id"] for event in events)
 
     with suppress(AssertionError):  # the last events may still be on their way into the list
