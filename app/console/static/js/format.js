@@ -25,7 +25,7 @@ export function clock(seconds) {
 /** Only a match has a name: a candidate's is never the headline. */
 export const faceTitle = (face) =>
   face.subject?.name ??
-  { possible: "Not sure", unknown: "Nobody enrolled", unusable: "Cannot be judged" }[face.decision];
+  { possible: "Not sure", unknown: "Unknown", unusable: "Unusable" }[face.decision];
 
 /** From a `datetime-local` field, which is in the browser's time zone. */
 export const instant = (local) => local && new Date(local).toISOString();

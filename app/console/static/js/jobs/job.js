@@ -56,7 +56,7 @@ export async function render({ id, signal }) {
     cancel.hidden = !isActive(job);
     fill(
       summary,
-      h("div.spread", h("div", h("strong", tally(job)), progress(job)), badge(job.state)),
+      h("div.spread", h("div.wide", h("strong", tally(job)), progress(job)), badge(job.state)),
       job.error && h("p.notice.bad", job.error.detail),
       job.calibration && calibrationReport(job.calibration),
     );
