@@ -24,12 +24,12 @@ from app.media.info import MediaLimits
 from app.options import Options, Recipe
 from app.pipeline import Observer
 from tests.corpus import models_dir, shared_data
-from tests.door import enrol_door
+from tests.door import DOOR_FPS, enrol_door
 from tests.listeners import EventStream
 from tests.serving import Server, eventually
 from tests.streams import RtspServer
 
-DOOR_FPS, DOOR_S = 30, 23.5
+DOOR_S = 23.5
 FPS = 15
 LEAD_IN_S = 8
 """Of empty scene, during which all the cameras are taken and connected."""

@@ -1,8 +1,9 @@
-"""ChokePoint's door clip: enrolling its people, and when each can first be judged."""
+"""ChokePoint's door clip, and enrolling its people."""
 
 from app.evaluation.footage import sessions_by_person
 from tests.corpus import jpeg
 
+DOOR_FPS = 30
 PHOTOS_EACH = 3
 
 

@@ -2,15 +2,15 @@
 
 import io
 import signal
-from collections import Counter
-from contextlib import suppress
 
 import psutil
 import pytest
 from PIL import Image
 
+from app.evaluation.footage import door_boxes
+from app.faces.box import Box
 from tests.corpus import shared_data
-from tests.door import enrol_door
+from tests.door import DOOR_FPS, enrol_door
 from tests.listeners import EventStream, free_port
 from tests.pictures import HEIGHT, WIDTH, clip
 from tests.serving import Server, eventually
@@ -149,8 +149,13 @@ def test_the_door_played_live_names_whom_the_upload_names(neural_server, add_cam
 
     def named():
         events = api.items("/v1/events", source=gallery.rsplit("/")[-1], decision="match")
-        return Counter(event["data"]["subject"]["external_id"] for event in events)
+        return [(event["data"]["subject"]["external_id"], event["data"]) for event in events]
 
-    with suppress(AssertionError):  # the last events may still be on their way into the list
-        eventually(lambda: named().keys() >= uploaded, 3)
-    assert named() == dict.fromkeys(uploaded, 1)
+    # An early look may name someone whom the whole track's frames do not.
+    eventually(lambda: dict(named()).keys() >= uploaded)
+    assert len(named()) == len(dict(named()))
+    labelled = door_boxes(folder)
+    for person, face in named():
+        frame = round(face["time_s"] * DOOR_FPS)
+        near = [box for number, box in labelled[person].items() if abs(number - frame) <= 5]
+        assert any(box.overlap(Box(**face["box"])) > 0.4 for box in near), person
