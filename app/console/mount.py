@@ -1,11 +1,10 @@
 """Serves the console: one page, and the files that it loads."""
 
-import os
 from pathlib import Path
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
 
 FOLDER = Path(__file__).parent / "static"
 POLICY = (
@@ -31,8 +30,8 @@ HEADERS = {
 
 
 class ConsoleFiles(StaticFiles):
-    def file_response(self, path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Response:
-        response = super().file_response(path, *args, **kwargs)
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
         response.headers.update(HEADERS)
         return response
 

@@ -1,6 +1,6 @@
 // Picks the page for the address, and shows it in the shell.
 
-import { get, getAll } from "./api.js";
+import { get, getAll, Problem } from "./api.js";
 import { fill } from "./dom.js";
 import { PAGES } from "./pages.js";
 import { may, openGallery, session } from "./session.js";
@@ -46,7 +46,9 @@ async function show() {
     scrollTo(0, 0);
     (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
   } catch (error) {
-    if (!signal.aborted) fill(main, failure(error, show));
+    // A browser remembers a module that failed to load, until the page is loaded afresh.
+    const retry = error instanceof Problem ? show : () => location.reload();
+    if (!signal.aborted) fill(main, failure(error, retry));
   }
 }
 
