@@ -18,6 +18,7 @@ lint: $(VENV)/dev.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
 
 bench: $(VENV)/bench.stamp  ## Needs LIMEN_TEST_DATA, LIMEN_MODELS_DIR and a quiet machine
 	for name in speed search pipeline large_gallery cameras; do \

@@ -1,11 +1,13 @@
 """What the pipeline is asked to do, and what it answers. Cheap to import."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from app.faces.box import Box
-from app.faces.observed import ObservedFace
 from app.media.info import MediaInfo
+
+if TYPE_CHECKING:
+    from app.faces.observed import ObservedFace
 
 DetectorName = Literal["haar", "yunet"]
 FrameSelection = Literal["quality", "even", "random"]
@@ -46,4 +48,4 @@ class Progress:
 @dataclass(frozen=True)
 class Observation:
     media: MediaInfo
-    faces: list[ObservedFace]
+    faces: "list[ObservedFace]"

@@ -29,14 +29,16 @@ class Scanner:
         """Whether a passing face has had several chances to be seen."""
 
     def frames(self) -> Iterator[Frame]:
-        last_slot = -1
+        last_slot, first_s = -1, 0.0
         for frame in self._media.frames():
             slot = slot_of(frame.time_s, _INTERVAL_S)
             # A clip may be only a few frames long, so the first ones are all used.
             if slot != last_slot or self._scanned < self._options.max_frames:
-                last_slot = slot
+                last_slot, first_s = slot, first_s if self._scanned else frame.time_s
                 self._scanned += 1
-                self.dense = self._motion is not None and self._scanned > 2 + 3 * frame.time_s
+                self.dense = self._motion is not None and self._scanned > 2 + 3 * (
+                    frame.time_s - first_s
+                )
                 yield frame
             if self._scanned == self._options.max_frames and isinstance(self._media, Clip):
                 self._media.wanted_every_s = _INTERVAL_S

@@ -12,7 +12,6 @@ from app.faces.selection import Picker
 from app.faces.track import Track
 from app.media.frame import Frame
 
-
 _MISSES_AT_EDGE = 5
 """Somebody who has walked out of the picture is not waited for: the next may look alike."""
 

@@ -1,9 +1,10 @@
 """How faces are to be scored, and the verdict that comes back."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from app.faces.observed import Reason
+if TYPE_CHECKING:
+    from app.faces.observed import Reason
 
 Method = Literal["average", "knn", "gmm"]
 Weighting = Literal["uniform", "dtm", "dt2nd", "combined"]
@@ -41,7 +42,7 @@ class Candidate:
 class Verdict:
     decision: Decision
     thresholds: Thresholds
-    reason: Reason | None = None
+    reason: "Reason | None" = None
     template_id: int | None = None
     """Only for a match."""
     distance: float | None = None

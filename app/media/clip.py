@@ -1,6 +1,6 @@
 """Recordings and streams, decoded one frame at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
@@ -47,6 +47,8 @@ class Clip:
         self._end_s = 0.0
         self._clock_s = 0.0
         self._last_picture_s = 0.0
+        self.on_skip: Callable[[], None] = lambda: None
+        """Called for each frame before `start_s`, since reaching it can take a while."""
         self.wanted_every_s = 0.0
         """Once set, a frame that is not the first of its slot may go undecoded."""
 
@@ -78,7 +80,7 @@ class Clip:
     def frames(self) -> Iterator[Frame]:
         time_s, count = 0.0, 0
         picture: av.VideoFrame | None = self._first
-        if self._start_s and self._first.pts is not None:
+        if self._start_s and self._first.pts is not None and self._has_one_clock():
             self._seek(self._first.pts)
         while picture is not None:
             count += 1
@@ -86,12 +88,18 @@ class Clip:
             if time_s >= self._start_s:
                 renders = partial(self._render, picture), partial(self._render_grey, picture)
                 yield Frame(round(time_s, 4), self._info.width, self._info.height, *renders)
+            else:
+                self.on_skip()
             previous, picture = picture, next(self._decoded, None)
             time_s += self._step(previous, picture)
         self._end_s = max(time_s, self._last_picture_s - (self._first.time or 0))
         stated_s = (self._container.duration or 0) / av.time_base
         if 0 < self._clock_s < stated_s - max(_MISSING_TAIL_S, self._step_s):
             self._complete = False
+
+    def _has_one_clock(self) -> bool:
+        """Joined MPEG streams set theirs back, so a time in them is found only by reading."""
+        return self._container.format.name.startswith(("mov", "matroska"))
 
     def _seek(self, first_pts: int) -> None:
         assert self._stream.time_base is not None

@@ -58,9 +58,12 @@ def follow(
     start_s: float = 0,
 ) -> Iterator[MediaInfo | ObservedFace | Progress]:
     """For `WorkerPool.stream`: each track as it ends, progress, and what is known of the media."""
-    from app.service.jobs.resuming import open_from
+    from app.media.clip import Clip
+    from app.media.files import open_media
 
-    with open_from(files, bench.observer.limits, start_s, bench.beat) as media:
+    with open_media(files, bench.observer.limits, start_s=start_s) as media:
+        if isinstance(media, Clip):
+            media.on_skip = bench.beat
         yield (told := media.info)
         for report in bench.observer.follow(media, recipe, options):
             if media.info != told:

@@ -1,6 +1,5 @@
 """Any ordinary recording gives the same tracks, names and times as a plain MP4."""
 
-import itertools
 from fractions import Fraction
 
 import av
@@ -148,13 +147,25 @@ def test_a_clip_past_the_limit_is_refused(tmp_path, name):
         list(media.frames())
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.h264"])
-def test_reading_from_the_middle_gives_the_same_frames_and_times(built_in, tmp_path, name):
-    path = write_clip(tmp_path / name, [np.full((32, 32), n % 250, np.uint8) for n in range(900)])
+@pytest.mark.parametrize(
+    ("container", "codec", "joined"),
+    [
+        ("mp4", "libx264", 1),
+        ("matroska", "libx264", 1),
+        ("avi", "mjpeg", 1),
+        ("h264", "libx264", 1),
+        ("mpeg", "mpeg2video", 1),
+        ("mpegts", "libx264", 3),
+    ],
+)
+def test_a_clip_read_from_its_middle_has_the_same_frames(tmp_path, container, codec, joined):
+    frames = [np.full((32, 32), 7 * number % 250, np.uint8) for number in range(900 // joined)]
+    clip = write_clip(tmp_path / "clip", frames, 25, codec, container)
+    clip.write_bytes(clip.read_bytes() * joined)
 
-    def three_from(first_s, **options):
-        with open_media([path], MediaLimits(), **options) as media:
-            later = (frame for frame in media.frames() if frame.time_s >= first_s)
-            return [(f.time_s, f.pixels((0, 0, 1, 1), 1).sum()) for f in itertools.islice(later, 3)]
+    def read(start_s):
+        with open_media([clip], MediaLimits(), start_s=start_s) as media:
+            return [(frame.time_s, round(frame.grey(1).mean())) for frame in media.frames()]
 
-    assert three_from(0, start_s=30.01) == three_from(30.01)
+    later = [frame for frame in read(0) if frame[0] >= 30.3]
+    assert len(later) > 100 and read(30.3) == later
