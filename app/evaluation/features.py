@@ -88,9 +88,7 @@ class Features:
         version = named != "aligned" and self.catalog.space(named, self.detector).version
         faces: list[Face] = []
         for take in with_progress(takes, "Finding faces"):
-            key = hashlib.sha256(
-                repr((take.key, recipe, options, version, _code(self.detector))).encode()
-            )
+            key = hashlib.sha256(repr((take.key, recipe, options, version, _code())).encode())
             row = self._cache.execute("SELECT face FROM faces WHERE key = ?", [key.digest()])
             if not (stored := row.fetchone()):
                 try:
@@ -120,5 +118,9 @@ def _the_person(take: Take, seen: Observation) -> Face:
 
 
 @cache
-def _code(detector: str) -> str:
-    return {"yunet": "dev", "haar": "2"}[detector]
+def _code() -> str:
+    """Any change to the code that makes a face makes the cached ones stale."""
+    package = Path(__file__).parents[1]
+    patterns = "media/*", "faces/*", "descriptors/*", "pipeline", "toolkit", "evaluation/*"
+    files = sorted(path for pattern in patterns for path in package.glob(f"{pattern}.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

@@ -23,6 +23,8 @@ from app.matching.thresholds import Evidence, Pairing, Policy, ThresholdsInForce
 __all__ = ["Conflict", "Matcher", "Policy"]
 
 _SHORTLIST = 24
+_LEAST_FOR_REVIEW = 0.5
+"""A reviewer could not judge a poorer picture, so a near miss in one is `unknown`."""
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,10 @@ class Matcher:
             for place in ranking
         ]
         evidence = evidence_for(ranking[0])
-        verdict = decide(candidates[0], evidence.thresholds(face.rate_share), evidence.may_match)
+        thresholds = evidence.thresholds(face.rate_share)
+        if quality < _LEAST_FOR_REVIEW:
+            thresholds = replace(thresholds, possible_distance=thresholds.distance)
+        verdict = decide(candidates[0], thresholds, evidence.may_match)
         raw_distance = round(float(distances.raw[ranking[0]]), 4)
         return replace(verdict, raw_distance=raw_distance, candidates=candidates[: scoring.top_k])
 

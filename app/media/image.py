@@ -20,6 +20,8 @@ FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
 BURST_STEP_S = 0.2
 """A burst has no clock, so its pictures are taken to be this far apart."""
 
+_DECODED_WHOLE = 2_500_000
+"""In so few pixels a face usually needs them all, and decoding twice would cost more."""
 _QUARTER_TURNS = (5, 6, 7, 8)
 
 
@@ -70,7 +72,8 @@ def _decode(source: Source, scale: float) -> Pixels:
         with _open(source) as image:
             # JPEG can skip most of its work when a half, a quarter or an eighth will do.
             wanted = max(int(image.width * scale), 1), max(int(image.height * scale), 1)
-            image.draft("RGB", wanted)
+            if image.width * image.height > _DECODED_WHOLE:
+                image.draft("RGB", wanted)
             ImageOps.exif_transpose(image, in_place=True)
             colour = _as_rgb(image)
             packed = np.frombuffer(colour.tobytes("raw", "BGR"), np.uint8)

@@ -108,6 +108,15 @@ def test_look_alike_subjects_tighten_the_threshold_and_keep_their_strangers_out(
     assert sum(each.decision == "match" for each in verdicts) <= 2
 
 
+@pytest.mark.parametrize(("quality", "decision"), [(0.9, "possible"), (0.4, "unknown")])
+def test_a_near_miss_goes_to_review_only_if_a_person_could_judge_it(quality, decision):
+    subject, other = vectors(2)
+    matcher = matcher_for(SPACE, templates(subject[None]), Policy())
+    between = (SPACE.onto(subject * share + other)[None] for share in np.linspace(0, 1, 50))
+    near = next(r for r in between if matcher.search(face(r), Scoring()).decision == "possible")
+    assert matcher.search(face(near, quality), Scoring()).decision == decision
+
+
 def test_one_person_enrolled_twice_does_not_tighten_the_threshold():
     rows = vectors(12)
     assert threshold(np.vstack([rows[:11], rows[:1]])) == threshold(rows)
