@@ -23,12 +23,23 @@ class MultiRegionHistograms:
     layout = GREY_64
 
     def __init__(self, dictionary: Mixture, regions: int = REGIONS) -> None:
+        # Choice: a block belongs to the region of its centre.
+        centres = np.arange(0, GREY_64.size_px - BLOCK_PX + 1, STEP_PX) + BLOCK_PX // 2
+        bands = centres * regions // GREY_64.size_px
+        region_of_block = (bands[:, None] * regions + bands).ravel()
+        self._by_region = np.argsort(region_of_block, kind="stable")
+        self._region_ends = np.cumsum(np.bincount(region_of_block))[:-1]
+        self._ones = np.ones(len(dictionary.weights), np.float32)
         # Reduced precision ruins the posteriors. One face is too little work for two threads.
-        self._histograms = Network(_graph(dictionary, regions))
+        self._joint = Network(_graph(dictionary, len(region_of_block)))
 
     def describe(self, face: Pixels) -> Floats:
         """Each region's histogram over the number of regions, so L1 is the paper's distance."""
-        return self._histograms(with_squares(block_features(face)))[0].flatten()
+        [joint] = self._joint(with_squares(block_features(face)[self._by_region])[None, None])
+        regions = np.split(joint[0, 0], self._region_ends)
+        # One product turns a region's joint densities into posteriors, and averages them.
+        means = [(1 / (blocks @ self._ones)) @ blocks / len(blocks) for blocks in regions]
+        return np.asarray(np.concatenate(means) / len(regions), np.float32)
 
 
 def block_features(face: Pixels) -> Floats:
@@ -41,24 +52,20 @@ def block_features(face: Pixels) -> Floats:
     return np.asarray(blocks @ _BASIS / (deviation[:, None] + 1), np.float32)
 
 
-def _pooling(regions: int) -> Floats:
-    """(regions squared, blocks). Choice: a block belongs to the region of its centre."""
-    centres = np.arange(0, GREY_64.size_px - BLOCK_PX + 1, STEP_PX) + BLOCK_PX // 2
-    bands = np.arange(regions)[:, None] == centres * regions // GREY_64.size_px
-    members = np.kron(bands, bands)
-    return np.asarray(members / members.sum(axis=1, keepdims=True) / len(members), np.float32)
-
-
-def _graph(dictionary: Mixture, regions: int) -> Any:
+def _graph(dictionary: Mixture, blocks: int) -> Any:
+    """Each block's joint density with each word, up to a factor for each block."""
     ov = runtime()
     op = ov.opset13
-    pooling, matrix = _pooling(regions), dictionary.log_joint_matrix()
-    blocks = op.parameter([pooling.shape[1], len(matrix)], np.float32)
     # A softmax would look for each block's largest value first. Measuring from the broadest word
-    # keeps the powers within float32 at no cost, and the division moves onto the small matrix.
-    broadest = dictionary.variances.min(axis=1).argmax()
-    matrix = matrix - matrix[:, [broadest]]
+    # keeps the powers within float32 at no cost.
+    matrix = dictionary.log_joint_matrix()
+    matrix = matrix - matrix[:, [dictionary.variances.min(axis=1).argmax()]]
     matrix[-1] -= _HEADROOM
-    joint = op.exp(op.clamp(op.matmul(blocks, matrix, False, False), -2 * _HEADROOM, 80))
-    shares = op.divide(op.constant(pooling), op.reduce_sum(joint, 1, False))
-    return ov.Model([op.matmul(shares, joint, False, False)], [blocks])
+    # As a 1 x 1 convolution, the product and the two steps after it become one pass.
+    terms = op.parameter([1, 1, blocks, len(matrix)], np.float32)
+    kernels = np.ascontiguousarray(matrix.T)[..., None, None]
+    logs = op.convolution(
+        op.transpose(terms, [0, 3, 1, 2]), kernels, [1, 1], [0, 0], [0, 0], [1, 1]
+    )
+    joint = op.exp(op.clamp(logs, -2 * _HEADROOM, 80))
+    return ov.Model([op.transpose(joint, [0, 2, 3, 1])], [terms])

@@ -1,11 +1,15 @@
 """A name is given only when both gates pass."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
+from app.faces.box import Box
 from app.faces.observed import ObservedFace
 from app.matching.scoring import Candidate, Decision, Thresholds, Verdict
+
+Claim = tuple[Hashable, float | None, Sequence[tuple[float, Box]]]
+"""Whom a face was named as, if anyone; its distance; and its path."""
 
 
 def decide(best: Candidate, thresholds: Thresholds, may_match: bool) -> Verdict:
@@ -20,15 +24,22 @@ def decide(best: Candidate, thresholds: Thresholds, may_match: bool) -> Verdict:
 
 
 def one_face_each(faces: Sequence[ObservedFace], verdicts: Sequence[Verdict]) -> list[Verdict]:
+    claims = [(v.template_id, v.distance, f.path) for f, v in zip(faces, verdicts, strict=True)]
+    lost = lost_claims(claims)
+    return [
+        replace(verdict, decision="possible", template_id=None) if place in lost else verdict
+        for place, verdict in enumerate(verdicts)
+    ]
+
+
+def lost_claims(claims: Sequence[Claim]) -> set[int]:
     """Nobody is in two places at once: of such faces, only the nearest keeps the name."""
-    settled = list(verdicts)
-    seen_at: dict[int, set[float]] = defaultdict(set)
-    for place in sorted(range(len(faces)), key=lambda place: verdicts[place].distance or 0):
-        if (subject := verdicts[place].template_id) is None:
-            continue
-        times = {time_s for time_s, _ in faces[place].path}
-        if times & seen_at[subject]:
-            settled[place] = replace(verdicts[place], decision="possible", template_id=None)
+    lost = set()
+    seen_at: dict[Hashable, set[float]] = defaultdict(set)
+    for place, (subject, _, path) in sorted(enumerate(claims), key=lambda each: each[1][1] or 0):
+        times = {time_s for time_s, _ in path}
+        if subject is not None and times & seen_at[subject]:
+            lost.add(place)
         else:
             seen_at[subject] |= times
-    return settled
+    return lost

@@ -1,15 +1,18 @@
 """Identification and verification: observe, judge, record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 from sqlalchemy import exc
 
 from app.errors import Conflict, InvalidInput
 from app.faces.observed import ObservedFace
+from app.matching.decision import Claim, lost_claims
 from app.matching.scoring import Scoring, Verdict
 from app.matching.space import Space
 from app.media.info import MediaInfo
+from app.service import worker
 from app.service.actor import Actor
 from app.service.context import Limen
 from app.service.indexes import Snapshot
@@ -28,6 +31,8 @@ from app.service.uploads import Upload, joint_sha256
 from app.store import subjects, templates
 from app.store.galleries import GalleryRow
 from app.store.schema import new_id
+
+FACES_A_BATCH = 16
 
 Judge = Callable[[Snapshot, Sequence[ObservedFace], Scoring], list[JudgedFace]]
 
@@ -105,11 +110,20 @@ def _search(
         if earlier := attempt.first_answer(limen):
             return earlier
 
-    seen = limen.observe(request.uploads, gallery.probe_recipe, options.pipeline_options())
     stage = limen.metrics.stage_seconds.labels
-    with stage("match").time(), limen.indexes.snapshot(gallery, space) as snapshot:
-        gallery, judged = snapshot.gallery, judge(snapshot, seen.faces, scoring)
-    search = search_of(gallery, options, scoring, seen.media)
+    judged: list[JudgedFace] = []
+    claims: list[Claim] = []
+    with closing(_batches(limen, request, gallery, whole=action == "verify")) as batches:
+        for media, faces in batches:  # noqa: B007
+            with stage("match").time(), limen.indexes.snapshot(gallery, space) as snapshot:
+                gallery, batch = snapshot.gallery, judge(snapshot, faces, scoring)
+            judged += batch
+            if action == "identify":
+                claims += map(_claim, batch, faces)
+    for place in lost_claims(claims):
+        judged[place].face.decision, judged[place].face.subject = "possible", None
+    judged.sort(key=lambda one: (one.face.track.start_s, -one.face.box.width * one.face.box.height))
+    search = search_of(gallery, options, scoring, media)
     answer = Identification(**vars(search), faces=[one.face for one in judged])
     try:
         with stage("record").time(), limen.database.write(flush=False) as connection:
@@ -122,6 +136,33 @@ def _search(
             return earlier
         raise
     return answer
+
+
+def _batches(
+    limen: Limen, request: SearchRequest, gallery: GalleryRow, whole: bool
+) -> Generator[tuple[MediaInfo, list[ObservedFace]], None, None]:
+    """The faces as their tracks end, so that a long clip's features are never all held at once."""
+    files = [upload.content for upload in request.uploads]
+    task = files, gallery.probe_recipe, request.options.pipeline_options()
+    faces: list[ObservedFace] = []
+    with (
+        limen.metrics.stage_seconds.labels("observe").time(),
+        closing(limen.workers.stream(worker.follow, *task, cancel=None)) as reports,
+    ):
+        for report in reports:
+            if isinstance(report, MediaInfo):
+                media = report
+            elif isinstance(report, ObservedFace):
+                faces.append(report)
+            if len(faces) == FACES_A_BATCH and not whole:
+                yield media, faces
+                faces = []
+    yield media, faces
+
+
+def _claim(judged: JudgedFace, observed: ObservedFace) -> Claim:
+    face = judged.face
+    return face.subject and face.subject.id, face.distance, observed.path
 
 
 def with_names(

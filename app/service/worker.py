@@ -61,11 +61,12 @@ def follow(
     from app.media.clip import Clip
     from app.media.files import open_media
 
-    with open_media(files, bench.observer.limits, start_s=start_s) as media:
+    observer = bench.observer
+    with open_media(files, observer.limits, observer.threads.count, start_s) as media:
         if isinstance(media, Clip):
             media.on_skip = bench.beat
         yield (told := media.info)
-        for report in bench.observer.follow(media, recipe, options):
+        for report in observer.follow(media, recipe, options):
             if media.info != told:
                 yield (told := media.info)
             yield report

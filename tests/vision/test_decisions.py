@@ -7,7 +7,7 @@ import pytest
 from app.evaluation.degradation import Conditions
 from app.evaluation.lfw import FACE_PX, Lfw
 from tests.corpus import jpeg, orl_faces, shared_data
-from tests.pictures import blank, group_photo, orl_scene, photo
+from tests.pictures import blank, group_photo, orl_scene, photo, scene
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +91,11 @@ def test_a_tight_close_up_is_found(either_api, side):
 def test_of_two_faces_near_one_subject_only_one_is_named(known):
     faces = known[0].faces(known[1], group_photo("ada", "ada"))
     assert sorted(face["decision"] for face in faces) == ["match", "possible"]
+
+
+def test_that_holds_in_a_crowd_too_large_to_judge_at_once(known):
+    faces = known[0].faces(known[1], jpeg(np.tile(scene("ada", 2), (4, 5))))
+    assert sorted(face["decision"] for face in faces) == ["match"] + ["possible"] * 19
 
 
 def test_two_subjects_too_close_to_call_go_to_review(known):
