@@ -228,6 +228,20 @@ def enrol(server):
     print(f"  {results[0].splitlines()[-1]}")
 
 
+def strangers(_server):
+    """face_recognition at its default tolerance, on every fourth probe of the LFW open set."""
+
+    def name_of(take):
+        faces = peer.send_file("/identify", take.files[0].read_bytes())
+        return next((f["name"] for f in faces if Box(*f["box"]).contains(125, 125)), None)
+
+    known, others = LFW.role("known")[::4], LFW.role("stranger")[::4]
+    with peers("dlib", lfw_people(1000)) as [peer]:
+        right = sum(name_of(take) == take.person for take in known)
+        named = sum(name_of(take) is not None for take in others)
+    print(f"face_recognition: {right}/{len(known)} known, {named}/{len(others)} strangers named")
+
+
 def idle(server):
     server.stop()
     ready_s, cold_mb = seconds(server.start), server.memory_mb()
@@ -239,7 +253,7 @@ def idle(server):
     print(f"  limen --help: {help_s:.2f} s")
 
 
-PARTS = {part.__name__: part for part in (idle, door, quiet, stills, enrol)}
+PARTS = {part.__name__: part for part in (idle, door, quiet, stills, enrol, strangers)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
