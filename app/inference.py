@@ -1,8 +1,10 @@
 """The one place that imports OpenVINO."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -10,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from app.arrays import Floats
+from app.concurrency import Lender
 
 
 @cache
@@ -30,28 +33,28 @@ def _core() -> Any:
 
 @dataclass
 class Threads:
-    """How many cores the networks of a process may use. It may change between calls."""
+    """How many cores one call of a network takes. It may change between calls."""
 
     count: int = 1
 
 
 class Network:
-    """A graph with one input. For one calling thread at a time."""
+    """A graph with one input. Several threads may run it at once."""
 
     def __init__(self, model: Any, threads: Threads | None = None, float32: bool = True) -> None:
         """Without `float32`, the CPU's faster reduced precision is used where it has one."""
         self._model = model
         self._threads = threads or Threads()
         self._float32 = float32
-        self._request = cache(self._compile)
+        self._requests = cache(lambda count: Lender(partial(self._compile, count)))
 
-    def __call__(self, values: np.ndarray) -> list[Floats]:
-        """The outputs, which hold only until the next call."""
-        request = self._request(self._threads.count)
+    @contextmanager
+    def run(self, values: np.ndarray) -> Iterator[tuple[Floats, ...]]:
+        """The outputs, which hold only within the block."""
         tensor = runtime().Tensor(np.require(values, requirements=["C", "W"]), shared_memory=True)
-        request.set_input_tensor(tensor)
-        request.infer(share_outputs=True)
-        return [output.data for output in request.output_tensors]
+        with self._requests(self._threads.count).borrow() as request:
+            request.set_input_tensor(tensor)
+            yield request.infer(share_outputs=True).to_tuple()
 
     def _compile(self, threads: int) -> Any:
         settings: dict[str, object] = {

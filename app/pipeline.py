@@ -4,12 +4,13 @@ This half touches untrusted media, and runs in worker processes. `matching.match
 takes what it reports through the other half: search -> fuse -> decide.
 """
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from app.arrays import Floats
 from app.catalog import FITTED, Catalog
+from app.concurrency import running_ahead
 from app.faces.observed import Crop, ObservedFace
 from app.faces.patch import open_crop
 from app.faces.reporting import Reporter
@@ -23,43 +24,53 @@ from app.media.info import MediaLimits
 from app.options import Observation, Options, Progress, Recipe
 from app.toolkit import Toolkit
 
+_PIXELS_AHEAD = 8_000_000
+"""The frames that wait between two stages hold about so many."""
+
 
 class Observer:
     def __init__(
         self,
         models_dir: Path,
         limits: MediaLimits,
-        threads: int = 1,
+        cores: int = 1,
         float32: bool = False,
         fitted: Path = FITTED,
     ) -> None:
+        """`cores` is for one piece of media. With one, threads may follow several at once."""
         self.limits = limits
-        self.threads = Threads(threads)
-        self.toolkit = Toolkit(Catalog(models_dir, fitted), self.threads, float32)
+        self.cores = cores
+        self._threads = Threads()
+        self.toolkit = Toolkit(Catalog(models_dir, fitted), self._threads, float32)
 
     def follow(
         self, media: Media, recipe: Recipe, options: Options
-    ) -> Iterator[ObservedFace | Progress]:
-        """Each track as it ends, and progress after each frame that is searched."""
-        detector = self.toolkit.detector(recipe.detector)
-        scanner = Scanner(detector, media, options, self.limits)
+    ) -> Generator[ObservedFace | Progress, None, None]:
+        """Each track as it ends, and progress after each frame that is searched.
+
+        Close this before the media, which another thread may be reading.
+        """
+        info = media.info
+        # A picture's networks each take all the cores. In a clip, the stages work side by side.
+        staged = self.cores > 1 and info.kind == "video" and not options.early_looks
+        self._threads.count = 1 if staged else self.cores
+        ahead = _PIXELS_AHEAD // (info.width * info.height) + 1 if staged else 0
+        scanner = Scanner(self.toolkit.detector(recipe.detector), media, options, self.limits)
         unlikeness = self.toolkit.unlikeness(recipe.detector)
         check = unlikeness if recipe.descriptor == "neural" else None  # free with its own features
         reporter = Reporter(self.toolkit.describer(recipe).view, options, check)
         tracker = Tracker(
             lambda: Picker(options.frame_selection, options.max_frames),
             unlikeness,
-            steady=media.info.kind == "video",
+            steady=info.kind == "video",
+            carry=recipe.detector == "haar",
         )
-        for frame in scanner.frames():
-            yield from reporter.final(tracker.ended(frame.time_s), scanner.dense)
-            tracker.update(scanner.glimpses(frame, tracker.expected(frame.time_s)))
-            if recipe.detector == "haar":
-                tracker.carry_missed(frame)
-            yield from reporter.early(tracker.tracks)
-            open_since_s = (track.path[0][0] for track in tracker.tracks)
-            yield Progress(frame.time_s, min(open_since_s, default=frame.time_s))
-        yield from reporter.final(tracker.ended(math.inf), scanner.dense)
+        with (
+            running_ahead(scanner.scans(), ahead) as scans,
+            running_ahead(tracker.steps(scans), ahead) as steps,
+        ):
+            for step in steps:
+                yield from reporter.reports(step)
 
     def observe(
         self,
@@ -69,7 +80,7 @@ class Observer:
         on_progress: Callable[[Progress], None] | None = None,
     ) -> Observation:
         """The faces in one picture, one clip or one burst."""
-        with open_media(files, self.limits, self.threads.count) as media:
+        with open_media(files, self.limits, self.cores) as media:
             return self.observe_media(media, recipe, options, on_progress)
 
     def observe_media(
@@ -80,14 +91,16 @@ class Observer:
         on_progress: Callable[[Progress], None] | None = None,
     ) -> Observation:
         faces = []
-        for report in self.follow(media, recipe, options):
-            if isinstance(report, ObservedFace):
-                faces.append(report)
-            elif on_progress:
-                on_progress(report)
-        faces.sort(key=lambda face: (face.start_s, -face.best.box.size))
+        with closing(self.follow(media, recipe, options)) as reports:
+            for report in reports:
+                if isinstance(report, ObservedFace):
+                    faces.append(report)
+                elif on_progress:
+                    on_progress(report)
+        faces.sort(key=lambda face: face.order)
         return Observation(media.info, faces)
 
     def describe_crops(self, crops: Sequence[Crop], recipe: Recipe) -> list[Floats]:
+        self._threads.count = self.cores
         describer = self.toolkit.describer(recipe)
         return [describer.describe(*open_crop(crop)) for crop in crops]

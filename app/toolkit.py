@@ -1,11 +1,13 @@
 """The detectors and descriptors of one process, each loaded when it is first needed."""
 
+import threading
 from functools import cache
+from weakref import WeakKeyDictionary
 
 import cv2
-import numpy as np
 from threadpoolctl import threadpool_limits
 
+from app.arrays import Floats
 from app.catalog import Catalog
 from app.descriptors.base import Descriptor
 from app.descriptors.baselines import AlignedFace, Eigenfaces, LocalBinaryPatterns, RawPixels
@@ -19,7 +21,7 @@ from app.faces.haar import Haar
 from app.faces.tracking import Unlikeness
 from app.faces.yunet import YuNet
 from app.inference import Threads
-from app.matching.cohort import Cohort
+from app.matching.cohort import Cohort, normalised
 from app.mixture import Mixture
 from app.options import DetectorName, Recipe
 
@@ -35,11 +37,17 @@ class Toolkit:
         self._catalog = catalog
         self._threads = threads
         self._float32 = float32
-        self.detector = cache(self._detector)
+        self._loading = threading.Lock()
+        self._detector = cache(self._load_detector)
         self._descriptor = cache(self._load_descriptor)
 
+    def detector(self, name: DetectorName) -> Detector:
+        with self._loading:
+            return self._detector(name)
+
     def descriptor(self, name: str) -> Descriptor:
-        return self._descriptor(name, self._catalog.own_version(name))
+        with self._loading:
+            return self._descriptor(name, self._catalog.own_version(name))
 
     def describer(self, recipe: Recipe) -> Describer:
         descriptor = self.descriptor(recipe.descriptor) if recipe.descriptor else None
@@ -49,16 +57,24 @@ class Toolkit:
         """For the tracker, by the tier's best descriptor, whichever one the gallery uses."""
         name = "neural" if detector == "yunet" else "mrh"
         cohort = Cohort(self._catalog.space(name, detector))
+        recipe = Recipe(detector, name)
+        # Each is asked about many times, and a table of them must not keep the pictures.
+        known: WeakKeyDictionary[Glimpse, tuple[Floats, Floats]] = WeakKeyDictionary()
+
+        def measured(glimpse: Glimpse) -> tuple[Floats, Floats]:
+            if glimpse not in known:
+                features = self.describer(recipe).features(glimpse)
+                known[glimpse] = features, cohort.typical_distances(features)
+            return known[glimpse]
 
         def between(a: Glimpse, b: Glimpse, strict: bool) -> float:
-            features = self.describer(Recipe(detector, name)).features
-            both = np.concatenate([features(a), features(b)])
-            raw = cohort.space.distances(both[:1], both[1:])[0, 0]
-            return float(raw / cohort.typical_distances(both).mean()) / _SAME_PERSON[name][strict]
+            (one, typical_one), (other, typical_other) = measured(a), measured(b)
+            distance = normalised(cohort.space.distances(one, other), typical_one, typical_other)
+            return float(distance[0, 0]) / _SAME_PERSON[name][strict]
 
         return between
 
-    def _detector(self, name: DetectorName) -> Detector:
+    def _load_detector(self, name: DetectorName) -> Detector:
         if name == "haar":
             return Haar()
         self._catalog.require_models()

@@ -35,10 +35,11 @@ class MultiRegionHistograms:
 
     def describe(self, face: Pixels) -> Floats:
         """Each region's histogram over the number of regions, so L1 is the paper's distance."""
-        [joint] = self._joint(with_squares(block_features(face)[self._by_region])[None, None])
-        regions = np.split(joint[0, 0], self._region_ends)
-        # One product turns a region's joint densities into posteriors, and averages them.
-        means = [(1 / (blocks @ self._ones)) @ blocks / len(blocks) for blocks in regions]
+        terms = with_squares(block_features(face)[self._by_region])
+        with self._joint.run(terms[None, None]) as [joint]:
+            regions = np.split(joint[0, 0], self._region_ends)
+            # One product turns a region's joint densities into posteriors, and averages them.
+            means = [(1 / (blocks @ self._ones)) @ blocks / len(blocks) for blocks in regions]
         return np.asarray(np.concatenate(means) / len(regions), np.float32)
 
 

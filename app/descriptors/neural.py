@@ -25,8 +25,9 @@ class Embedder:
 
     def describe(self, face: Pixels) -> Floats:
         """At unit length."""
-        embedding = self._network(_brightened(face)[None])[0].ravel()
-        return np.asarray(embedding / max(float(np.linalg.norm(embedding)), 1e-9), np.float32)
+        with self._network.run(_brightened(face)[None]) as outputs:
+            embedding = outputs[0].ravel()
+            return np.asarray(embedding / max(float(np.linalg.norm(embedding)), 1e-9), np.float32)
 
 
 def _brightened(face: Pixels) -> Pixels:

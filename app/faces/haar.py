@@ -1,11 +1,13 @@
 """The built-in detector: OpenCV's Haar cascades for faces and eyes, as in the 2011 paper."""
 
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from app.arrays import Floats, Pixels
+from app.concurrency import Lender
 from app.faces.alignment import warp
 from app.faces.box import Box
 from app.faces.detection import Detection
@@ -26,9 +28,8 @@ class Haar:
     cheap_area = 160 * 120
 
     def __init__(self) -> None:
-        folder = Path(cv2.data.haarcascades)  # type: ignore[attr-defined]
         self._careful, self._eager, self._eyes = (
-            cv2.CascadeClassifier(str(folder / f"haarcascade_{name}.xml"))
+            Lender(partial(_cascade, name))
             for name in ("frontalface_alt2", "frontalface_default", "eye")
         )
 
@@ -58,15 +59,22 @@ class Haar:
         eyes: list[Floats | None] = []
         for x, y in (_USUAL_POINTS[:2] * _EYE_SEARCH_PX).astype(int) - reach:
             window = face[y : y + 2 * reach, x : x + 2 * reach]
-            hits = self._eyes.detectMultiScale(window, 1.1, 0, maxSize=(34, 34))
+            with self._eyes.borrow() as cascade:
+                hits = cascade.detectMultiScale(window, 1.1, 0, maxSize=(34, 34))
             centres = [(x + left + side / 2, y + top + side / 2) for left, top, side, _ in hits]
             found = len(centres) >= 2
             eyes.append(np.median(centres, axis=0) / scale + (box.x, box.y) if found else None)
         return eyes
 
 
-def _faces(cascade: cv2.CascadeClassifier, grey: Pixels) -> list[Detection]:
-    boxes, votes = cascade.detectMultiScale2(grey, _SCALE_STEP, _MIN_NEIGHBOURS)
+def _cascade(name: str) -> cv2.CascadeClassifier:
+    folder = Path(cv2.data.haarcascades)  # type: ignore[attr-defined]
+    return cv2.CascadeClassifier(str(folder / f"haarcascade_{name}.xml"))
+
+
+def _faces(cascades: Lender[cv2.CascadeClassifier], grey: Pixels) -> list[Detection]:
+    with cascades.borrow() as cascade:
+        boxes, votes = cascade.detectMultiScale2(grey, _SCALE_STEP, _MIN_NEIGHBOURS)
     return [
         Detection(
             Box(float(x), float(y), float(side), float(side)),

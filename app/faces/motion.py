@@ -7,6 +7,7 @@ import numpy as np
 
 from app.arrays import Pixels
 from app.faces.box import Box
+from app.faces.observed import LONGEST_GAP_S
 from app.media.frame import Frame, Region
 
 _CELL_PX = 8
@@ -21,8 +22,18 @@ class Motion:
         self._searched: Pixels | None = None
         """Each cell as it looked when it was last searched."""
         self._swept_s = 0.0
+        self._faces: list[tuple[float, Box]] = []
+        """When and where each face was last seen."""
 
-    def region(self, frame: Frame, faces: Sequence[Box]) -> Region | None:
+    def note_faces(self, time_s: float, boxes: Sequence[Box]) -> None:
+        """A face that is missed keeps its place searched for as long as its track lasts."""
+        self._faces = [
+            (seen_s, old)
+            for seen_s, old in self._faces
+            if time_s - seen_s <= LONGEST_GAP_S and not any(map(old.overlap, boxes))
+        ] + [(time_s, box) for box in boxes]
+
+    def region(self, frame: Frame) -> Region | None:
         whole = (0, 0, frame.width, frame.height)
         cells = frame.grey(1 / _CELL_PX)
         if self._searched is None or frame.time_s - self._swept_s >= _SWEEP_S:
@@ -31,7 +42,7 @@ class Motion:
         changed = (cv2.absdiff(cells, self._searched) > _CHANGE_LEVELS).astype(np.uint8)
         # A face covers several cells; a lone one is noise, or the camera's clock.
         changed[cv2.boxFilter(changed, -1, (3, 3), normalize=False) < 3] = 0
-        parts = [face.grown(1.5) for face in faces]
+        parts = [face.grown(1.5) for _, face in self._faces]
         if changed.any():
             # Only the edges of a large, slow face change.
             parts.append(Box(*cv2.boundingRect(changed)).scaled(_CELL_PX).grown(1.5))

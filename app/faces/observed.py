@@ -75,6 +75,11 @@ class ObservedFace:
         return self.path[-1][0]
 
     @property
+    def order(self) -> tuple[float, float]:
+        """Faces are listed as they appear, the larger first."""
+        return self.start_s, -self.best.box.size
+
+    @property
     def qualities(self) -> Floats:
         return np.array([view.quality.score for view in self.views], np.float32)
 

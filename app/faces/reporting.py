@@ -1,12 +1,12 @@
 """When a track is reported, and as what."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from app.faces.glimpse import Glimpse
 from app.faces.observed import ObservedFace, View
 from app.faces.track import Track
-from app.faces.tracking import Unlikeness
-from app.options import Options
+from app.faces.tracking import Step, Unlikeness
+from app.options import Options, Progress
 
 _LOOKS_AT = (4, 8, 12, 18, 32, 128)
 """A live track is looked at early when it has had this many usable frames."""
@@ -24,17 +24,18 @@ class Reporter:
         self._check = check
         self._options = options
 
-    def early(self, tracks: Iterable[Track]) -> Iterator[ObservedFace]:
-        for track in tracks if self._options.early_looks else ():
+    def reports(self, step: Step) -> Iterator[ObservedFace | Progress]:
+        for track in step.ended:
+            # Where frames come fast, a poor face in only one is a mistake or a scrap of a track.
+            scrap = len(track.path) == 1 and track.best.quality.score < _GOOD_QUALITY
+            if not (step.dense and scrap):
+                yield self._report(track, True, _FINAL_SHARE if track.looks else 1.0)
+        for track in step.going_on if self._options.early_looks else ():
             if track.looks < len(_LOOKS_AT) and track.picker.offered >= _LOOKS_AT[track.looks]:
                 track.looks += 1
                 yield self._report(track, False, (1 - _FINAL_SHARE) / len(_LOOKS_AT))
-
-    def final(self, tracks: Iterable[Track], dense: bool) -> Iterator[ObservedFace]:
-        for track in tracks:
-            # Where frames come fast, a poor face in only one is a mistake or a scrap of a track.
-            if not (dense and len(track.path) == 1 and track.best.quality.score < _GOOD_QUALITY):
-                yield self._report(track, True, _FINAL_SHARE if track.looks else 1.0)
+        if step.progress:
+            yield step.progress
 
     def _report(self, track: Track, ended: bool, rate_share: float) -> ObservedFace:
         crops = self._options.crops

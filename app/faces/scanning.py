@@ -1,6 +1,7 @@
 """Which frames of a piece of media are searched for faces, and which parts of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from app.faces.box import Box
 from app.faces.detection import Detector, find_close_up, find_faces, search_scale
@@ -15,6 +16,14 @@ _INTERVAL_S = 2 / 15
 """Frames closer than this add little, and a walking face moves under half its size."""
 
 
+@dataclass(frozen=True)
+class Scan:
+    frame: Frame
+    glimpses: list[Glimpse]
+    dense: bool
+    """Whether frames have come so fast that a passing face has had several chances to be seen."""
+
+
 class Scanner:
     def __init__(
         self, detector: Detector, media: Media, options: Options, limits: MediaLimits
@@ -24,28 +33,23 @@ class Scanner:
         self._options = options
         self._limits = limits
         self._motion = Motion() if media.info.kind == "video" else None
-        self._scanned = 0
-        self.dense = False
-        """Whether a passing face has had several chances to be seen."""
 
-    def frames(self) -> Iterator[Frame]:
-        last_slot, first_s = -1, 0.0
+    def scans(self) -> Iterator[Scan]:
+        last_slot, first_s, scanned = -1, 0.0, 0
         for frame in self._media.frames():
             slot = slot_of(frame.time_s, _INTERVAL_S)
             # A clip may be only a few frames long, so the first ones are all used.
-            if slot != last_slot or self._scanned < self._options.max_frames:
-                last_slot, first_s = slot, first_s if self._scanned else frame.time_s
-                self._scanned += 1
-                self.dense = self._motion is not None and self._scanned > 2 + 3 * (
-                    frame.time_s - first_s
-                )
-                yield frame
-            if self._scanned == self._options.max_frames and isinstance(self._media, Clip):
+            if slot != last_slot or scanned < self._options.max_frames:
+                last_slot, first_s = slot, first_s if scanned else frame.time_s
+                scanned += 1
+                dense = self._motion is not None and scanned > 2 + 3 * (frame.time_s - first_s)
+                yield Scan(frame, self._glimpses(frame), dense)
+            if scanned == self._options.max_frames and isinstance(self._media, Clip):
                 self._media.wanted_every_s = _INTERVAL_S
 
-    def glimpses(self, frame: Frame, expected: Sequence[Box]) -> list[Glimpse]:
+    def _glimpses(self, frame: Frame) -> list[Glimpse]:
         whole = (0, 0, frame.width, frame.height)
-        region = self._motion.region(frame, expected) if self._motion else whole
+        region = self._motion.region(frame) if self._motion else whole
         zone = self._zone(frame)
         region = region and _within(region, zone)
         if region is None:
@@ -59,6 +63,8 @@ class Scanner:
         least_px = self._options.min_face_px or 0
         faces = [f for f in faces if f.box.size >= least_px and zone.contains(*f.box.centre)]
         self._limits.check_faces(len(faces))
+        if self._motion:
+            self._motion.note_faces(frame.time_s, [face.box for face in faces])
         return [Glimpse.take(frame, face) for face in faces]
 
     def _zone(self, frame: Frame) -> Box:

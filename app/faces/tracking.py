@@ -1,16 +1,19 @@
 """Following several faces at once, through short occlusions. Knows no detector."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import count
 
 from app.faces.box import Box
 from app.faces.camshift import carry
 from app.faces.glimpse import Glimpse
 from app.faces.observed import LONGEST_GAP_S
+from app.faces.scanning import Scan
 from app.faces.selection import Picker
 from app.faces.track import Track
 from app.media.frame import Frame
+from app.options import Progress
 
 _MISSES_AT_EDGE = 5
 """Somebody who has walked out of the picture is not waited for: the next may look alike."""
@@ -31,22 +34,48 @@ Unlikeness = Callable[[Glimpse, Glimpse, bool], float]
 """Below 1 for one person. The flag asks for a stricter test, where the place says little."""
 
 
+@dataclass(frozen=True)
+class Step:
+    """What one searched frame, or the media's end, leaves of the tracks."""
+
+    ended: list[Track]
+    going_on: list[Track]
+    dense: bool
+    progress: Progress | None
+
+
 class Tracker:
     """Joins a face to a track cheaply where that is plain, and by who it is where it is not."""
 
     def __init__(
-        self, new_picker: Callable[[], Picker], unlikeness: Unlikeness, steady: bool = True
+        self, new_picker: Callable[[], Picker], unlikeness: Unlikeness, *, steady: bool, carry: bool
     ) -> None:
-        """Unless `steady`, as in a burst, a face may jump anywhere."""
+        """Unless `steady`, as in a burst, a face may jump anywhere.
+
+        `carry` is for a detector that loses a face once it turns.
+        """
         self._new_picker = new_picker
         self._unlikeness = unlikeness
         self._steady = steady
+        self._carry = carry and steady
         self._numbers = count()
-        self.tracks: list[Track] = []
+        self._tracks: list[Track] = []
 
-    def update(self, glimpses: Sequence[Glimpse]) -> None:
-        """With all the faces of one frame."""
-        missed, faces = list(self.tracks), list(glimpses)
+    def steps(self, scans: Iterable[Scan]) -> Iterator[Step]:
+        dense = False
+        for scan in scans:
+            time_s, dense = scan.frame.time_s, scan.dense
+            ended = [track for track in self._tracks if self._steady and _is_lost(track, time_s)]
+            self._tracks = [track for track in self._tracks if track not in ended]
+            self._update(scan.glimpses)
+            if self._carry:
+                self._carry_missed(scan.frame)
+            settled_s = min((track.path[0][0] for track in self._tracks), default=time_s)
+            yield Step(ended, list(self._tracks), dense, Progress(time_s, settled_s))
+        yield Step(self._tracks, [], dense, None)
+
+    def _update(self, glimpses: Sequence[Glimpse]) -> None:
+        missed, faces = list(self._tracks), list(glimpses)
         for cost in (self._plain_cost, self._nearby_cost):
             pairs = [(cost(track, face), track, face) for track in missed for face in faces]
             for value, track, face in sorted(pairs, key=lambda pair: pair[0]):
@@ -56,28 +85,16 @@ class Tracker:
                     faces.remove(face)
         for track in missed:
             track.misses += 1
-        self.tracks += [Track(next(self._numbers), face, self._new_picker()) for face in faces]
+        self._tracks += [Track(next(self._numbers), face, self._new_picker()) for face in faces]
         if self._steady:
             self._rejoin(missed)
 
-    def expected(self, time_s: float) -> list[Box]:
-        return [track.expected(time_s) for track in self.tracks]
-
-    def carry_missed(self, frame: Frame) -> None:
-        """For a detector that loses a face once it turns. Carried boxes are never described."""
-        for track in self.tracks:
-            missed = self._steady and track.last.time_s < frame.time_s
+    def _carry_missed(self, frame: Frame) -> None:
+        """Carried boxes are never described."""
+        for track in self._tracks:
+            missed = track.last.time_s < frame.time_s
             if missed and (box := carry(track.last, track.whereabouts[1], frame)):
                 track.whereabouts = frame.time_s, box
-
-    def ended(self, time_s: float) -> Iterator[Track]:
-        """Gives up the tracks that have been lost for too long."""
-        for track in list(self.tracks):
-            walked_out = track.last.at_edge and track.misses >= _MISSES_AT_EDGE
-            lost = walked_out or time_s - track.last.time_s > LONGEST_GAP_S
-            if (lost and self._steady) or time_s == math.inf:
-                self.tracks.remove(track)
-                yield track
 
     def _plain_cost(self, track: Track, face: Glimpse) -> float:
         if not (self._steady and _continues(track, face)):
@@ -92,7 +109,7 @@ class Tracker:
         return self._identity_cost(track, face, strict=False)
 
     def _rejoin(self, lost: list[Track]) -> None:
-        young = [t for t in self.tracks if len(t.path) in _REJOIN_AT and t not in lost]
+        young = [t for t in self._tracks if len(t.path) in _REJOIN_AT and t not in lost]
         pairs = [
             (self._identity_cost(old, new.best, strict=True), old, new)
             for new in young
@@ -101,10 +118,10 @@ class Tracker:
             if not new.looks and _could_return(old, *new.path[0])
         ]
         for value, old, new in sorted(pairs, key=lambda pair: pair[0]):
-            if value < 1 and old in lost and new in self.tracks:
+            if value < 1 and old in lost and new in self._tracks:
                 old.absorb(new)
                 lost.remove(old)
-                self.tracks.remove(new)
+                self._tracks.remove(new)
 
     def _identity_cost(self, track: Track, face: Glimpse, strict: bool) -> float:
         # One that has been described already costs nothing to ask first.
@@ -112,6 +129,11 @@ class Tracker:
             if (unlikeness := self._unlikeness(known, face, strict)) < 1:
                 return unlikeness
         return math.inf
+
+
+def _is_lost(track: Track, time_s: float) -> bool:
+    walked_out = track.last.at_edge and track.misses >= _MISSES_AT_EDGE
+    return walked_out or time_s - track.last.time_s > LONGEST_GAP_S
 
 
 def _continues(track: Track, face: Glimpse) -> bool:

@@ -20,7 +20,7 @@ _LANDMARKS_PX = 48
 
 class YuNet:
     smallest_px = 20
-    largest_px = 256
+    largest_px = 300
     cheap_area = 400 * 300
 
     def __init__(self, models_dir: Path, threads: Threads, float32: bool) -> None:
@@ -33,12 +33,15 @@ class YuNet:
     def detect(self, pixels: Pixels) -> list[Detection]:
         below, right = (-side % _STRIDES[-1] for side in pixels.shape[:2])
         padded = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT)
-        outputs = self._faces(padded[None])
-        # The outputs are class, objectness, box and points, each at the three strides.
-        levels = [
-            _decode(stride, padded.shape[1] // stride, *outputs[level::3])
-            for level, stride in enumerate(_STRIDES)
-        ]
+        with self._faces.run(padded[None]) as outputs:
+            # The outputs are class, objectness, box and points, each at the three strides.
+            levels = [
+                found
+                for level, stride in enumerate(_STRIDES)
+                if (found := _decode(stride, padded.shape[1] // stride, *outputs[level::3]))
+            ]
+        if not levels:
+            return []
         scores, boxes, points = (np.concatenate(part) for part in zip(*levels, strict=True))
         kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), _MIN_SCORE, _MAX_OVERLAP)
         return [Detection(Box(*boxes[i].tolist()), float(scores[i]), points[i]) for i in kept]
@@ -48,15 +51,18 @@ class YuNet:
         box = Box.around(*face.box.centre, face.box.width * 1.15, face.box.height)
         scale = np.array([_LANDMARKS_PX / box.width, _LANDMARKS_PX / box.height])
         to_input = np.column_stack([np.diag(scale), -scale * (box.x, box.y)])
-        found = self._landmarks(warp(pixels, to_input, _LANDMARKS_PX)[None])[0].reshape(5, 2)
+        with self._landmarks.run(warp(pixels, to_input, _LANDMARKS_PX)[None]) as [fractions]:
+            found = fractions.reshape(5, 2) * _LANDMARKS_PX
         back = cv2.invertAffineTransform(to_input)
-        return np.asarray(found * _LANDMARKS_PX @ back[:, :2].T + back[:, 2], np.float32)
+        return np.asarray(found @ back[:, :2].T + back[:, 2], np.float32)
 
 
-def _decode(stride: int, columns: int, *outputs: Floats) -> tuple[Floats, Floats, Floats]:
+def _decode(stride: int, columns: int, *outputs: Floats) -> tuple[Floats, Floats, Floats] | None:
     kind, objectness, box, points = (output[0] for output in outputs)
     squared = kind[:, 0] * objectness[:, 0]
     cells = np.flatnonzero(squared > _MIN_SCORE**2)
+    if not len(cells):
+        return None
     corner = np.column_stack([cells % columns, cells // columns]).astype(np.float32)
     size = np.exp(box[cells, 2:]) * stride
     centre = (corner + box[cells, :2]) * stride

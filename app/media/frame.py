@@ -28,7 +28,8 @@ class Frame:
         self.height = height
         self._render = render
         self._render_grey = render_grey
-        self._rendered: Pixels | None = None
+        self._wholes: list[Pixels] = []
+        """The whole picture, at each size at which it has been needed, smallest first."""
 
     @classmethod
     def of(cls, pixels: Pixels, time_s: float = 0.0) -> "Frame":
@@ -39,11 +40,16 @@ class Frame:
         source = self._at_least(min(scale, 1.0))
         held = source.shape[1] / self.width
         x, y, width, height = region
-        left, top = round(x * held), round(y * held)
-        right = max(round((x + width) * held), left + 1)
-        bottom = max(round((y + height) * held), top + 1)
-        size = max(round(width * scale), 1), max(round(height * scale), 1)
-        return resize(_cut(source, left, top, right, bottom), size)
+        rows, above, tall, below = _span(y, height, len(source), held, scale)
+        columns, before, wide, after = _span(x, width, source.shape[1], held, scale)
+        inside = resize(source[rows, columns], (wide, tall))
+        if region == (0, 0, self.width, self.height) and wide < self._wholes[0].shape[1]:
+            self._wholes.insert(0, inside)
+        if not (above or below or before or after):
+            return inside
+        return np.asarray(
+            cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REPLICATE)
+        )
 
     def grey(self, scale: float) -> Pixels:
         """The whole picture. For video, this needs no colour conversion."""
@@ -53,9 +59,11 @@ class Frame:
         return np.asarray(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY))
 
     def _at_least(self, scale: float) -> Pixels:
-        if self._rendered is None or self._rendered.shape[1] < int(self.width * scale):
-            self._rendered = self._render(scale)
-        return self._rendered
+        for whole in self._wholes:
+            if whole.shape[1] >= int(self.width * scale):
+                return whole
+        self._wholes.append(self._render(scale))
+        return self._wholes[-1]
 
 
 class Media(Protocol):
@@ -76,12 +84,15 @@ def resize(pixels: Pixels, size: tuple[int, int]) -> Pixels:
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR))
 
 
-def _cut(source: Pixels, left: int, top: int, right: int, bottom: int) -> Pixels:
-    rows, columns = source.shape[:2]
-    x0, y0 = min(max(left, 0), columns - 1), min(max(top, 0), rows - 1)
-    x1, y1 = max(min(right, columns), x0 + 1), max(min(bottom, rows), y0 + 1)
-    inside = source[y0:y1, x0:x1]
-    border = max(y0 - top, 0), max(bottom - y1, 0), max(x0 - left, 0), max(right - x1, 0)
-    if not any(border):
-        return inside
-    return np.asarray(cv2.copyMakeBorder(inside, *border, cv2.BORDER_REPLICATE))
+def _span(
+    start: int, length: int, available: int, held: float, scale: float
+) -> tuple[slice, int, int, int]:
+    """Along one axis: what to take of the source, and the lengths before it, of it and after it."""
+    first = round(start * held)
+    end = max(round((start + length) * held), first + 1)
+    low = min(max(first, 0), available - 1)
+    high = max(min(end, available), low + 1)
+    size = max(round(length * scale), 1)
+    before = min(round(max(low - first, 0) * size / (end - first)), size - 1)
+    after = min(round(max(end - high, 0) * size / (end - first)), size - 1 - before)
+    return slice(low, high), before, size - before - after, after

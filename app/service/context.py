@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from app.arrays import Floats
 from app.catalog import Catalog
+from app.concurrency import MOST_THREADS
 from app.faces.observed import Crop
 from app.options import Observation, Options, Recipe
 from app.service import worker
@@ -24,8 +25,6 @@ from app.settings import Settings
 from app.settings.core import usable_cores
 from app.store.migrate import migrate
 
-MOST_THREADS_A_REQUEST = 4
-
 
 class Limen:
     def __init__(self, settings: Settings) -> None:
@@ -39,7 +38,7 @@ class Limen:
         migrate(self.database)
         self.admin_key, self.admin_key_is_new = _admin_key(settings)
         self.metrics = Metrics()
-        threads = min(usable_cores(), settings.workers, MOST_THREADS_A_REQUEST)
+        threads = min(usable_cores(), settings.workers, MOST_THREADS)
         self.workers = WorkerPool(settings, self.metrics, settings.workers, lone_threads=threads)
         self.job_workers = _job_workers(settings)
         self.job_files = JobFiles(settings.data_dir / "jobs")

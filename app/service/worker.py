@@ -11,6 +11,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -62,14 +63,15 @@ def follow(
     from app.media.files import open_media
 
     observer = bench.observer
-    with open_media(files, observer.limits, observer.threads.count, start_s) as media:
+    with open_media(files, observer.limits, observer.cores, start_s) as media:
         if isinstance(media, Clip):
             media.on_skip = bench.beat
         yield (told := media.info)
-        for report in observer.follow(media, recipe, options):
-            if media.info != told:
-                yield (told := media.info)
-            yield report
+        with closing(observer.follow(media, recipe, options)) as reports:
+            for report in reports:
+                if media.info != told:
+                    yield (told := media.info)
+                yield report
         yield media.info
 
 
@@ -98,7 +100,7 @@ def run(pipe: Connection, models_dir: Path, limits: MediaLimits, float32: bool) 
 
 
 def _perform(bench: Bench, pipe: Connection) -> tuple[Message, object]:
-    task, arguments, bench.observer.threads.count = pipe.recv()
+    task, arguments, bench.observer.cores = pipe.recv()
     try:
         result = task(bench, *arguments)
         if not isinstance(result, Iterator):

@@ -1,12 +1,12 @@
 """The inside of a watcher process, which follows several cameras with one set of networks.
 
-Each camera decodes in a thread of its own. Searching a frame takes the process's one turn.
+Each camera has a thread of its own, so busy ones spread over the cores wherever they are.
 """
 
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -35,35 +35,11 @@ PULSE_S = 2
 PICTURE_SIDE_PX = 1920
 
 
-class _Turn:
-    """A lock that a thread cannot take again while another waits for it."""
-
-    def __init__(self) -> None:
-        self._next = threading.Lock()
-        self._now = threading.Lock()
-
-    def __enter__(self) -> None:
-        with self._next:
-            self._now.acquire()
-
-    def __exit__(self, *_: object) -> None:
-        self._now.release()
-
-    @contextmanager
-    def given_up(self) -> Iterator[None]:
-        self.__exit__()
-        try:
-            yield
-        finally:
-            self.__enter__()
-
-
 class _Session:
-    """It is also the media that the pipeline reads, which lets it wait for frames out of turn."""
+    """It is also the media that the pipeline reads, so it can stop and report between frames."""
 
-    def __init__(self, observer: Observer, turn: _Turn, tell: Callable[[Report], None]) -> None:
+    def __init__(self, observer: Observer, tell: Callable[[Report], None]) -> None:
         self._observer = observer
-        self._turn = turn
         self._tell = tell
         self._stream: Stream
         self._searched = 0
@@ -74,8 +50,7 @@ class _Session:
     def watch(self, task: Task, timeout_s: float) -> None:
         ended = Ended("camera_stopped", "The camera was stopped.")
         try:
-            with self._turn:
-                self._observer.toolkit.describer(task.recipe)  # loaded before frames wait for it
+            self._observer.toolkit.describer(task.recipe)  # loaded before frames wait for it
             with open_stream(task.url, self._observer.limits, timeout_s) as self._stream:
                 self._last_pulse = time.monotonic(), self._stream.received, 0
                 self._tell(Pulse(self.info, 0, 0))
@@ -94,22 +69,18 @@ class _Session:
         return self._stream.info
 
     def frames(self) -> Iterator[Frame]:
-        frames = self._stream.frames()
-        while not self.stopped:
-            with self._turn.given_up():
-                frame = next(frames, None)
-                if frame is None:
-                    return
-                self._report_on(frame)
+        for frame in self._stream.frames():
+            if self.stopped:
+                return
+            self._report_on(frame)
             yield frame
 
     def _follow(self, task: Task) -> None:
-        with self._turn:
-            for report in self._observer.follow(self, task.recipe, task.options):
-                if not isinstance(report, ObservedFace):
-                    self._searched += 1
-                elif report.usable:
-                    self._tell(Look(report, self.info, self._stream.started_at))
+        for report in self._observer.follow(self, task.recipe, task.options):
+            if not isinstance(report, ObservedFace):
+                self._searched += 1
+            elif report.usable:
+                self._tell(Look(report, self.info, self._stream.started_at))
 
     def _report_on(self, frame: Frame) -> None:
         if self.wants_picture:
@@ -125,7 +96,7 @@ class _Session:
 def serve(
     pipe: Connection, models_dir: Path, limits: MediaLimits, float32: bool, timeout_s: float
 ) -> None:
-    observer, turn = Observer(models_dir, limits, float32=float32), _Turn()
+    observer = Observer(models_dir, limits, float32=float32)
     sessions: dict[int, _Session] = {}
     sending = threading.Lock()
 
@@ -140,7 +111,7 @@ def serve(
         session = sessions.get(number)
         match command:
             case Task():
-                session = sessions[number] = _Session(observer, turn, partial(tell, number))
+                session = sessions[number] = _Session(observer, partial(tell, number))
                 threading.Thread(
                     target=session.watch, args=(command, timeout_s), daemon=True
                 ).start()

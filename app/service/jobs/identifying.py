@@ -80,7 +80,7 @@ class _Recorder:
         tracks = self.ledger.waiting
         if not tracks:
             return []
-        tracks.sort(key=lambda track: (track.start_s, -track.best.box.size))
+        tracks.sort(key=lambda track: track.order)
         with self._limen.indexes.snapshot(self.gallery, self._space) as snapshot:
             self.gallery = snapshot.gallery
             judged = judge(snapshot, tracks, self._scoring, paths=self._lease.options.paths)

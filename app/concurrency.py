@@ -1,0 +1,57 @@
+"""The two ways in which the pipeline uses several threads."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+MOST_THREADS = 4
+"""In one process. With more, the interpreter's lock and a network's small layers eat the gain."""
+
+
+class Lender(Generic[T]):
+    """Copies of something that serves one thread at a time, made only as threads collide."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make = make
+        self._places = threading.Semaphore(MOST_THREADS)
+        self._free: list[T] = []
+
+    @contextmanager
+    def borrow(self) -> Iterator[T]:
+        with self._places:
+            try:
+                lent = self._free.pop()
+            except IndexError:
+                lent = self._make()
+            try:
+                yield lent
+            finally:
+                self._free.append(lent)
+
+
+@contextmanager
+def running_ahead(items: Iterator[T], count: int) -> Iterator[Iterator[T]]:
+    """The items, up to `count` of which another thread makes in advance. It ends with the block."""
+    if not count:
+        yield items
+        return
+    thread = ThreadPoolExecutor(1)
+
+    def take() -> list[T]:
+        return next(([item] for item in items), [])
+
+    def in_order() -> Iterator[T]:
+        coming = deque(thread.submit(take) for _ in range(count))
+        while taken := coming.popleft().result():
+            coming.append(thread.submit(take))
+            yield taken[0]
+
+    try:
+        yield in_order()
+    finally:
+        thread.shutdown(cancel_futures=True)
