@@ -1,7 +1,7 @@
 """Finding faces of every size in a frame, with any detector."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -22,6 +22,9 @@ _SAME_FACE_OVERLAP = 0.5
 _SURE_SCORE = 0.6
 _SECOND_LOOK_PX = 40
 _MOST_SECOND_LOOKS = 8
+_GLANCE_PX, _GLANCE_FACE_PX = 96, 36
+GLANCE_AREA = 2 * _GLANCE_PX**2
+"""What one face costs `find_again`, in pixels of a larger search."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,20 @@ def find_close_up(detector: Detector, frame: Frame, others: list[Detection]) -> 
     found = _detect(detector, frame, region, _CLOSE_UP_PX / side)
     large = [face for face in found if face.box.size > side / 2 and face.score >= _SURE_SCORE]
     return _distinct(others + large)
+
+
+def find_again(detector: Detector, frame: Frame, places: Sequence[Box]) -> list[Detection]:
+    """The faces at or near where they were a moment ago."""
+    found = []
+    for place in places:
+        side = place.size * _GLANCE_PX / _GLANCE_FACE_PX
+        around = Box.around(*place.centre, side, side)
+        region = around.rounded()
+        for face in _detect(detector, frame, region, _GLANCE_PX / region[2]):
+            # The edge may cut through a neighbour.
+            whole = face.box.intersection(around).area > 0.99 * face.box.area
+            found += [face] if whole and face.score >= _SURE_SCORE else []
+    return _distinct(found)
 
 
 def _detect(detector: Detector, frame: Frame, region: Region, scale: float) -> list[Detection]:

@@ -33,6 +33,9 @@ class Motion:
             if time_s - seen_s <= LONGEST_GAP_S and not any(map(old.overlap, boxes))
         ] + [(time_s, box) for box in boxes]
 
+    def faces_since(self, time_s: float) -> list[Box]:
+        return [box for seen_s, box in self._faces if seen_s >= time_s]
+
     def region(self, frame: Frame) -> Region | None:
         whole = (0, 0, frame.width, frame.height)
         cells = frame.grey(1 / _CELL_PX)

@@ -9,7 +9,7 @@ from app.faces.tracking import Step, Unlikeness
 from app.options import Options, Progress
 
 _LOOKS_AT = (4, 8, 12, 18, 32, 128)
-"""A live track is looked at early when it has had this many usable frames."""
+"""A live track is looked at early when its `usable_slots` reach these."""
 _FINAL_SHARE = 0.25
 """Of the false-match rate; the early looks divide the rest, so looking often adds no risk."""
 _GOOD_QUALITY = 0.75
@@ -31,7 +31,7 @@ class Reporter:
             if not (step.dense and scrap):
                 yield self._report(track, True, _FINAL_SHARE if track.looks else 1.0)
         for track in step.going_on if self._options.early_looks else ():
-            if track.looks < len(_LOOKS_AT) and track.picker.offered >= _LOOKS_AT[track.looks]:
+            if track.looks < len(_LOOKS_AT) and track.usable_slots >= _LOOKS_AT[track.looks]:
                 track.looks += 1
                 yield self._report(track, False, (1 - _FINAL_SHARE) / len(_LOOKS_AT))
         if step.progress:

@@ -15,13 +15,13 @@ class Picker:
         self._kept: list[Glimpse] = []
         self._stride = 1
         self._random = random.Random(0)  # the same clip always gives the same answer
-        self.offered = 0
+        self._offered = 0
 
     def offer(self, glimpse: Glimpse) -> None:
         kept = self._kept
-        self.offered += 1
+        self._offered += 1
         if self._selection == "even":
-            if (self.offered - 1) % self._stride == 0:
+            if (self._offered - 1) % self._stride == 0:
                 kept.append(glimpse)
             if len(kept) > 4 * self._count:
                 del kept[1::2]
@@ -31,7 +31,7 @@ class Picker:
         elif self._selection == "quality":
             kept.append(glimpse)
             kept.remove(min(kept, key=lambda each: each.merit))
-        elif (slot := self._random.randrange(self.offered)) < self._count:
+        elif (slot := self._random.randrange(self._offered)) < self._count:
             kept[slot] = glimpse
 
     def picked(self) -> list[Glimpse]:

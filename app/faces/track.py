@@ -23,6 +23,8 @@ class Track:
         self.whereabouts = first.time_s, first.box
         """The last time and place at which it was seen, or carried to."""
         self.looks = 0
+        self.usable_slots = 0
+        """For how long it has been usable, in frames at the scanner's full rate."""
         self.misses = 0
         """Frames searched since it was last seen."""
         self.usual_change = 0.0
@@ -66,6 +68,7 @@ class Track:
         for glimpse in sorted(later.picker.picked(), key=lambda each: each.time_s):
             self.picker.offer(glimpse)
         self.path += later.path
+        self.usable_slots += later.usable_slots
         self.misses = 0
         self.best = max(self.best, later.best, key=lambda each: each.merit)
         self.last, self.confirmed, self.whereabouts = later.last, later.confirmed, later.whereabouts

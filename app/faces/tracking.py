@@ -27,6 +27,9 @@ _MOST_REVERSAL = 1.4
 _SUDDEN = 2
 _LEAST_CHANGE, _MOST_CHANGE = 0.075, 0.2
 
+_MOST_SLOTS = 3
+"""So that even the first look has two frames."""
+
 _REJOIN_AT = (1, 3, 7)
 """A face comes back half hidden, so a new track is compared with lost ones at these lengths."""
 
@@ -68,6 +71,9 @@ class Tracker:
             ended = [track for track in self._tracks if self._steady and _is_lost(track, time_s)]
             self._tracks = [track for track in self._tracks if track not in ended]
             self._update(scan.glimpses)
+            for track in self._tracks:
+                if track.last.time_s == time_s and track.last.quality.reason is None:
+                    track.usable_slots += min(scan.slots, _MOST_SLOTS)
             if self._carry:
                 self._carry_missed(scan.frame)
             settled_s = min((track.path[0][0] for track in self._tracks), default=time_s)

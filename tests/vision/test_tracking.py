@@ -78,7 +78,7 @@ def test_a_burst_of_one_person_in_changing_poses_is_one_track(with_models):
 
 
 def test_early_looks_share_the_false_match_rate(built_in, tmp_path):
-    path = write_clip(tmp_path / "a.mp4", [stage(("ada", 100 + n)) for n in range(40)], 5)
+    path = write_clip(tmp_path / "a.mp4", [stage(("ada", 100 + n)) for n in range(80)], 15)
     with open_media([path], built_in.limits) as media:
         reports = built_in.follow(media, Recipe("haar", "mrh"), Options(early_looks=True))
         faces = [report for report in reports if hasattr(report, "views")]

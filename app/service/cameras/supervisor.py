@@ -5,12 +5,14 @@ lost twice, half of its cameras move to another, until the camera at fault is al
 """
 
 import logging
+import math
 import time
 from collections import Counter
 from concurrent.futures import Future
 from itertools import count
 from multiprocessing.connection import wait
 
+from app.concurrency import MOST_THREADS
 from app.errors import LimenError
 from app.service.cameras.camera import WatchedCamera
 from app.service.cameras.messages import Ended, Look, Picture, Pulse, Report, SendPicture, Stop
@@ -34,7 +36,8 @@ class Supervisor:
         self._holder = new_id()
         self._cameras: dict[str, WatchedCamera] = {}
         self._watchers: dict[int, Watcher] = {}
-        self._usual_groups = range(self._settings.camera_workers or self._settings.workers)
+        for_the_cores = math.ceil(self._settings.workers / MOST_THREADS)
+        self._usual_groups = range(self._settings.camera_workers or for_the_cores)
         self._new_groups = count(len(self._usual_groups))
         self._sessions = count()
         self._renewed_at = 0.0
