@@ -19,10 +19,12 @@ from app.catalog import Catalog
 from app.cli.research import cache_file
 from app.evaluation import lfw
 from app.evaluation.features import Features
+from app.matching.cohort import Cohort
 from app.matching.index import Index
-from app.matching.matcher import Matcher, Policy
+from app.matching.matcher import Matcher
 from app.matching.scoring import Scoring
 from app.matching.template import Template
+from app.matching.thresholds import Policy
 from app.options import Options
 
 LFW = lfw.Lfw(Path(os.environ["LIMEN_TEST_DATA"]) / "lfw")
@@ -56,7 +58,7 @@ def matcher_of(space, rows):
     for first in range(0, len(rows), 2000):
         batch = load(range(first, min(first + 2000, len(rows))))
         index.add(list(batch), list(batch.values()))
-    return Matcher(space, index, load, Policy())
+    return Matcher(Cohort(space), index, load, Policy())
 
 
 def timed(search, probes):

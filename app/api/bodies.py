@@ -78,7 +78,7 @@ async def with_form(
         )
     reader = FormReader(boundary, file_fields, limen.spool.folder, limen.settings.max_files)
     try:
-        with limen.metrics.stage_seconds.labels("upload").time():
+        with limen.metrics.stage("upload"):
             form = await _read_form(reader, chunks_of(request, limen.settings, max_bytes))
         yield ReadRequest(request, b"", form)
     finally:

@@ -145,7 +145,7 @@ def _identify(
 ) -> None:
     from app.cli.research import open_bench
     from app.evaluation.identification import Matching, evaluate_open_set, evaluate_video
-    from app.matching.matcher import Policy
+    from app.matching.thresholds import Policy
 
     evaluate = evaluate_video if context.info_name == "video" else evaluate_open_set
     policy = Policy(max_false_match_rate) if max_false_match_rate else Policy()

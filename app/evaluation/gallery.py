@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from app.evaluation.features import Face
 from app.evaluation.takes import Take
+from app.matching.cohort import Cohort
 from app.matching.index import Index
-from app.matching.matcher import Matcher, Policy
+from app.matching.matcher import Matcher
 from app.matching.space import Space
 from app.matching.template import Sample, Template, build_template
+from app.matching.thresholds import Policy
 
 
 def templates_of(space: Space, takes: Sequence[Take], faces: Sequence[Face]) -> dict[str, Template]:
@@ -24,4 +26,4 @@ def matcher_for(space: Space, templates: Sequence[Template], policy: Policy) -> 
     """A template's id is its place in the sequence."""
     index = Index(space)
     index.add(range(len(templates)), templates)
-    return Matcher(space, index, lambda ids: {id_: templates[id_] for id_ in ids}, policy)
+    return Matcher(Cohort(space), index, lambda ids: {id_: templates[id_] for id_ in ids}, policy)

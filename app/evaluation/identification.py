@@ -17,9 +17,9 @@ from app.evaluation.progress import with_progress
 from app.evaluation.result import Figure, Problem, Result
 from app.evaluation.sequences import Search, fusion_figures
 from app.evaluation.takes import Take
-from app.matching.matcher import Policy
 from app.matching.scoring import Method, Scoring, Weighting
 from app.matching.template import Template
+from app.matching.thresholds import Policy
 
 _DEEPEST_RANK = 10
 _MOST_GALLERIES = 50
@@ -136,7 +136,7 @@ def _outcomes(
         if face is None:
             outcomes.append(_Outcome(take))
             continue
-        [verdict] = matcher.identify([face], scoring)
+        verdict = matcher.identify(face, scoring)
         ranking = [names[candidate.template_id] for candidate in verdict.candidates]
         distance = math.inf if verdict.distance is None else verdict.distance
         outcomes.append(_Outcome(take, verdict.decision, ranking, distance))

@@ -47,6 +47,8 @@ class Detector(Protocol):
     largest_px: int
     cheap_area: int
     """So many pixels take it only a few milliseconds."""
+    needs_margin: bool
+    """Whether it often misses a face that reaches the picture's edges."""
 
     def detect(self, pixels: Pixels) -> list[Detection]: ...
 

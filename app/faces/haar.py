@@ -26,6 +26,7 @@ class Haar:
     smallest_px = 24
     largest_px = 512
     cheap_area = 160 * 120
+    needs_margin = True
 
     def __init__(self) -> None:
         self._careful, self._eager, self._eyes = (

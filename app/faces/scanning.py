@@ -74,7 +74,7 @@ class Scanner:
         scale = search_scale(detector, frame, self._options.min_face_px)
         faces = find_faces(detector, frame, region, scale)
         # What seems a small face in a still may be part of one that fills it.
-        small_px = 0 if self._motion else min(whole[2:]) / 4
+        small_px = min(whole[2:]) / 4 if detector.needs_margin and not self._motion else 0
         if region == whole and all(face.box.size < small_px for face in faces):
             faces = find_close_up(detector, frame, faces)
         saved_px = region[2] * region[3] * scale**2 - len(faces) * GLANCE_AREA

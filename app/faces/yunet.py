@@ -22,6 +22,7 @@ class YuNet:
     smallest_px = 20
     largest_px = 300
     cheap_area = 400 * 300
+    needs_margin = False
 
     def __init__(self, models_dir: Path, threads: Threads, float32: bool) -> None:
         self._faces = Network(

@@ -9,8 +9,6 @@ from app.matching.space import Space
 class Cohort:
     def __init__(self, space: Space, site_faces: Floats | None = None) -> None:
         self.space = space
-        self.key = b"" if site_faces is None else site_faces.sum(axis=0).tobytes()
-        """Changes when the site's faces do."""
         parts = [part for part in (space.cohort, site_faces) if part is not None and len(part)]
         self._entries = np.concatenate(parts) if len(parts) > 1 else next(iter(parts), None)
 

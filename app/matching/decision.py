@@ -2,10 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 
 from app.faces.box import Box
-from app.faces.observed import ObservedFace
 from app.matching.scoring import Candidate, Decision, Thresholds, Verdict
 
 Claim = tuple[Hashable, float | None, Sequence[tuple[float, Box]]]
@@ -21,15 +19,6 @@ def decide(best: Candidate, thresholds: Thresholds, may_match: bool) -> Verdict:
         decision = "possible"
     named = best.template_id if decision == "match" else None
     return Verdict(decision, thresholds, None, named, best.distance, confidence=best.confidence)
-
-
-def one_face_each(faces: Sequence[ObservedFace], verdicts: Sequence[Verdict]) -> list[Verdict]:
-    claims = [(v.template_id, v.distance, f.path) for f, v in zip(faces, verdicts, strict=True)]
-    lost = lost_claims(claims)
-    return [
-        replace(verdict, decision="possible", template_id=None) if place in lost else verdict
-        for place, verdict in enumerate(verdicts)
-    ]
 
 
 def lost_claims(claims: Sequence[Claim]) -> set[int]:

@@ -24,7 +24,7 @@ class Likeness:
         self._measure = measure
         self._averaged_probe = averaged_probe
         self._lock = threading.Lock()
-        self._cohort_key: bytes | None = None
+        self._cohort: Cohort | None = None
         self._ids: list[int] = []
         self._members: dict[int, tuple[Floats, Floats]] = {}
         """The vectors of each, its stand-in probe first, and their typical distances."""
@@ -35,8 +35,8 @@ class Likeness:
         if len(sample) < LEAST_SUBJECTS:
             return []
         with self._lock:
-            if cohort.key != self._cohort_key:
-                self._cohort_key, self._ids, self._members = cohort.key, [], {}
+            if cohort is not self._cohort:
+                self._cohort, self._ids, self._members = cohort, [], {}
             if set(sample) != set(self._ids):
                 self._update(sample, cohort, load)
                 apart = self._distances[~np.eye(len(self._ids), dtype=bool)]

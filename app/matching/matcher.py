@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from app.errors import InvalidInput
 from app.faces.observed import ObservedFace
 from app.matching import calibration
 from app.matching.cohort import Cohort
-from app.matching.decision import decide, one_face_each
+from app.matching.decision import decide
 from app.matching.fusion import by_density, confidences
 from app.matching.index import Index
 from app.matching.likeness import Load
@@ -20,11 +21,7 @@ from app.matching.space import Space
 from app.matching.template import LEAST_FOR_MIXTURE, Template
 from app.matching.thresholds import Evidence, Pairing, Policy, ThresholdsInForce
 
-__all__ = ["Conflict", "Matcher", "Policy"]
-
 _SHORTLIST = 24
-_LEAST_FOR_REVIEW = 0.5
-"""A reviewer could not judge a poorer picture, so a near miss in one is `unknown`."""
 
 
 @dataclass(frozen=True)
@@ -33,18 +30,21 @@ class Conflict:
     template_id: int | None
 
 
+@dataclass(frozen=True)
 class Matcher:
-    def __init__(self, space: Space, index: Index, load: Load, policy: Policy) -> None:
-        self.space = space
-        self.index = index
-        self.load = load
-        self.policy = policy
-        self.cohort = Cohort(space, policy.site_cohort)
+    cohort: Cohort
+    index: Index
+    load: Load
+    policy: Policy
 
-    def identify(self, faces: Sequence[ObservedFace], scoring: Scoring) -> list[Verdict]:
+    @property
+    def space(self) -> Space:
+        return self.cohort.space
+
+    def identify(self, face: ObservedFace, scoring: Scoring) -> Verdict:
         if scoring.method == "gmm":
             _require_mixtures(self.index.without_mixture())
-        return one_face_each(faces, [self.search(face, scoring) for face in faces])
+        return self.search(face, scoring)
 
     def search(self, face: ObservedFace, scoring: Scoring, without: int | None = None) -> Verdict:
         """`without` leaves one template out, which makes a stranger of its subject."""
@@ -105,7 +105,7 @@ class Matcher:
         self, probes: Sequence[calibration.Labelled]
     ) -> tuple[dict[str, Any], calibration.CalibrationReport]:
         def search(fit: dict[str, Any], face: ObservedFace, without: int | None) -> Verdict:
-            fitted = Matcher(self.space, self.index, self.load, replace(self.policy, site_fit=fit))
+            fitted = replace(self, policy=replace(self.policy, site_fit=fit))
             return fitted.search(face, Scoring(self.space.default_method), without)
 
         return calibration.calibrate(probes, self.cohort, self.load, self.index.sample(), search)
@@ -130,6 +130,7 @@ class Matcher:
         overall = distances.overall
         quality = float(face.qualities.mean())
 
+        @cache
         def evidence_for(place: int) -> Evidence:
             template = lineup[place]
             pairing = Pairing(averaged + (template.samples > 1), max(quality, template.quality))
@@ -145,10 +146,8 @@ class Matcher:
             Candidate(ids[place], round(float(overall[place]), 4), round(float(shares[place]), 4))
             for place in ranking
         ]
-        evidence = evidence_for(ranking[0])
-        thresholds = evidence.thresholds(face.rate_share)
-        if quality < _LEAST_FOR_REVIEW:
-            thresholds = replace(thresholds, possible_distance=thresholds.distance)
+        evidence = evidence_for(int(ranking[0]))
+        thresholds = evidence.thresholds(face.rate_share, quality)
         verdict = decide(candidates[0], thresholds, evidence.may_match)
         raw_distance = round(float(distances.raw[ranking[0]]), 4)
         return replace(verdict, raw_distance=raw_distance, candidates=candidates[: scoring.top_k])

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from app.arrays import Floats
 from app.matching.fusion import Nobody
 from app.matching.measuring import Measure
 from app.matching.rates import Strangers
@@ -15,6 +14,8 @@ DEFAULT_FALSE_MATCH_RATE = 0.003
 
 _REVIEW_FACTOR, _MOST_REVIEWED = 12, 0.25
 """`possible` reaches out to twelve times the rate, but to no more than a quarter of strangers."""
+_LEAST_FOR_REVIEW = 0.5
+"""A reviewer could not judge a poorer picture, so a near miss in one is `unknown`."""
 _NOBODY_RATE, _HORIZON_RATE = 0.25, 1.0
 """As expected numbers of subjects that a stranger has within each distance."""
 
@@ -22,7 +23,6 @@ _NOBODY_RATE, _HORIZON_RATE = 0.25, 1.0
 @dataclass(frozen=True)
 class Policy:
     max_false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
-    site_cohort: Floats | None = None
     site_fit: dict[str, Any] | None = None
     """What `Matcher.calibrate` returned."""
 
@@ -101,15 +101,15 @@ class Evidence:
             *([self._site.strangers] if self._site else []),
         ]
 
-    def thresholds(self, rate_share: float = 1.0) -> Thresholds:
+    def thresholds(self, rate_share: float = 1.0, probe_quality: float = 1.0) -> Thresholds:
         rate = self._rate * rate_share
         distance = self._distance_at(rate)
         if self._site:
             distance = min(distance, self._site.observed_limit(rate / self._subjects))
-        review = self._distance_at(max(min(self._rate * _REVIEW_FACTOR, _MOST_REVIEWED), rate))
-        return Thresholds(
-            round(distance if self.may_match else 0, 4), self.table.confidence, round(review, 4)
-        )
+        review = distance = distance if self.may_match else 0
+        if probe_quality >= _LEAST_FOR_REVIEW:
+            review = self._distance_at(max(min(self._rate * _REVIEW_FACTOR, _MOST_REVIEWED), rate))
+        return Thresholds(round(distance, 4), self.table.confidence, round(review, 4))
 
     def nobody(self) -> Nobody:
         distance = self._distance_at(_NOBODY_RATE)

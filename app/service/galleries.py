@@ -1,7 +1,7 @@
 """Creating, changing and deleting galleries."""
 
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from sqlalchemy import exc
@@ -63,6 +63,15 @@ def get(limen: Limen, name: str) -> GalleryDetail:
     with limen.database.read() as connection:
         gallery = galleries.named(connection, name)
     return GalleryDetail(**_fields(limen, gallery), thresholds=_thresholds(limen, gallery))
+
+
+def preview_thresholds(limen: Limen, name: str, max_false_match_rate: float) -> ThresholdsInForce:
+    """What another false-match rate would mean for a gallery, before anyone sets it."""
+    gallery, space = rebuilding.open_gallery(limen, name)
+    with limen.indexes.snapshot(gallery, space) as snapshot:
+        policy = replace(snapshot.matcher.policy, max_false_match_rate=max_false_match_rate)
+        trial = replace(snapshot.matcher, policy=policy)
+        return ThresholdsInForce.model_validate(trial.thresholds_in_force())
 
 
 def page(limen: Limen, actor: Actor, wanted: Slice) -> Page[Gallery]:

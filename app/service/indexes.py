@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import Connection
 
-from app.arrays import Floats
 from app.errors import Unavailable
+from app.matching.cohort import Cohort
 from app.matching.index import Index
-from app.matching.matcher import Matcher, Policy
+from app.matching.matcher import Matcher
 from app.matching.space import Space
 from app.matching.template import Template
+from app.matching.thresholds import Policy
 from app.store import galleries, samples, templates
 from app.store.database import Database
 from app.store.galleries import GalleryRow
@@ -38,7 +39,7 @@ class _Follower:
         self.space = space
         self.index = Index(space)
         self.revision = 0
-        self.cohort: Floats | None = None
+        self.cohort = Cohort(space)
         self.cohort_revision = 0
         self.turnstile = threading.Lock()
         self._searches = 0
@@ -70,7 +71,7 @@ class _Follower:
             faces = samples.features(
                 connection, gallery.id, None, gallery.model, self.space.dimension
             )
-            self.cohort = np.stack([copies[0] for copies, _ in faces]) if faces else None
+            self.cohort = Cohort(self.space, np.array([copies[0] for copies, _ in faces]))
             self.cohort_revision = gallery.cohort_revision
         self.revision = gallery.revision
 
@@ -97,8 +98,9 @@ class Indexes:
                 return {i: Template.from_bytes(data) for i, data in stored.items()}
 
             try:
-                policy = Policy(latest.max_false_match_rate, follower.cohort, latest.site_fit)
-                yield Snapshot(connection, latest, Matcher(space, follower.index, load, policy))
+                policy = Policy(latest.max_false_match_rate, latest.site_fit)
+                matcher = Matcher(follower.cohort, follower.index, load, policy)
+                yield Snapshot(connection, latest, matcher)
             finally:
                 follower.leave()
 

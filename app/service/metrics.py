@@ -1,5 +1,7 @@
 """Prometheus metrics. No label holds a gallery's or a person's name."""
 
+from contextlib import AbstractContextManager
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120)
@@ -19,7 +21,7 @@ class Metrics:
             buckets=SECONDS,
             registry=registry,
         )
-        self.stage_seconds = Histogram(
+        self._stage_seconds = Histogram(
             "limen_stage_seconds",
             "Time in each stage: upload, queue, observe, match and record.",
             ["stage"],
@@ -33,3 +35,7 @@ class Metrics:
         self.workers_lost = Counter(
             "limen_workers_lost", "Workers that crashed or stalled.", ["cause"], registry=registry
         )
+
+    def stage(self, name: str) -> AbstractContextManager[object]:
+        """Times the block."""
+        return self._stage_seconds.labels(name).time()

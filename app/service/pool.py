@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from app.errors import InvalidInput, LimenError, Unavailable
@@ -59,7 +59,7 @@ class WorkerPool:
         lone_threads: int = 1,
         niceness: int = 0,
     ) -> None:
-        """A task gets `lone_threads` if no other worker is busy when it starts, and else one."""
+        """A task gets `lone_threads` if it is the only one when it starts, and else one."""
         self._lone_threads = lone_threads
         self._niceness = niceness
         self._settings = settings
@@ -68,20 +68,25 @@ class WorkerPool:
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
+        self._tasks = 0
+        """Under way or waiting."""
         self._closed = False
 
     def call(
         self, task: Callable[Concatenate[Bench, P], T], *arguments: P.args, **_: P.kwargs
     ) -> T:
-        with self._borrow() as lent, self._metrics.stage_seconds.labels("observe").time():
+        with self._borrow() as lent, self._metrics.stage("observe"):
             [(_kind, result)] = self._converse(lent, task, arguments, None)
         return cast(T, result)
 
     def stream(
-        self, task: Callable[..., Iterator[T]], *arguments: Any, cancel: threading.Event | None
+        self,
+        task: Callable[..., Iterator[T]],
+        *arguments: Any,
+        cancel: threading.Event | None = None,
     ) -> Generator[T, None, None]:
         """The task's items as they come. Closing this early, or `cancel`, ends the worker."""
-        with self._borrow() as lent:
+        with self._borrow() as lent, self._metrics.stage("observe"):
             for kind, item in self._converse(lent, task, arguments, cancel):
                 if kind == "item":
                     yield item
@@ -107,19 +112,22 @@ class WorkerPool:
 
     @contextmanager
     def _borrow(self) -> Iterator[_Worker]:
-        with self._metrics.stage_seconds.labels("queue").time():
-            if not self._places.acquire(timeout=self._settings.queue_timeout_s):
-                raise Unavailable("busy", "All workers are busy. Try again shortly.")
-        try:
+        with ExitStack() as held:
+            self._count_tasks(+1)
+            held.callback(self._count_tasks, -1)
+            with self._metrics.stage("queue"):
+                if not self._places.acquire(timeout=self._settings.queue_timeout_s):
+                    raise Unavailable("busy", "All workers are busy. Try again shortly.")
+            held.callback(self._places.release)
             lent = self._take()
-            try:
-                if not lent.reusable:
-                    self._await_start(lent)
-                yield lent
-            finally:
-                self._give_back(lent)
-        finally:
-            self._places.release()
+            held.callback(self._give_back, lent)
+            if not lent.reusable:
+                self._await_start(lent)
+            yield lent
+
+    def _count_tasks(self, change: int) -> None:
+        with self._lock:
+            self._tasks += change
 
     def _take(self) -> _Worker:
         with self._lock:
@@ -160,7 +168,7 @@ class WorkerPool:
     ) -> Iterator[tuple[Message, Any]]:
         lent.reusable = False
         try:
-            threads = self._lone_threads if len(self._busy) == 1 else 1
+            threads = self._lone_threads if self._tasks == 1 else 1
             lent.pipe.send((task, arguments, threads))
             while self._await_message(lent, cancel):
                 kind, value = lent.pipe.recv()

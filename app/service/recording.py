@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from app.faces.observed import Crop
+from app.faces.box import Box
+from app.faces.observed import Crop, ObservedFace
 from app.service.actor import Actor
 from app.service.context import Limen
 from app.service.schemas.identification import Face, Search
@@ -23,6 +24,12 @@ OUTCOMES = ("match", "possible", "unknown", "unusable")
 class JudgedFace:
     face: Face
     crop: Crop | None
+    path: Sequence[tuple[float, Box]]
+
+    @classmethod
+    def of(cls, face: Face, seen: ObservedFace) -> "JudgedFace":
+        """Without the features, of which a long clip has many."""
+        return cls(face, seen.best.crop, seen.path)
 
 
 @dataclass(frozen=True)

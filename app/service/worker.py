@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 Message = Literal["ready", "alive", "item", "done", "refused", "failed"]
 HEARTBEAT_S = 0.2
+FACES_A_BATCH = 16
 
 
 class Bench:
@@ -51,6 +52,23 @@ def observe(
     return bench.observer.observe(files, recipe, options, bench.beat)
 
 
+def observe_in_batches(
+    bench: Bench, files: Sequence[Path | bytes], recipe: Recipe, options: Options
+) -> Iterator[Observation]:
+    """At least one batch. So a long clip's features are never all held at once."""
+    faces: list[ObservedFace] = []
+    for report in follow(bench, files, recipe, options):
+        bench.beat()
+        if isinstance(report, MediaInfo):
+            media = report
+        elif isinstance(report, ObservedFace):
+            faces.append(report)
+        if len(faces) == FACES_A_BATCH:
+            yield Observation(media, faces)
+            faces = []
+    yield Observation(media, faces)
+
+
 def follow(
     bench: Bench,
     files: Sequence[Path | bytes],
@@ -58,7 +76,7 @@ def follow(
     options: Options,
     start_s: float = 0,
 ) -> Iterator[MediaInfo | ObservedFace | Progress]:
-    """For `WorkerPool.stream`: each track as it ends, progress, and what is known of the media."""
+    """Each track as it ends, progress, and what is known of the media."""
     from app.media.clip import Clip
     from app.media.files import open_media
 

@@ -15,12 +15,12 @@ from app.evaluation.takes import Take
 from app.faces.observed import ObservedFace
 from app.matching.cohort import Cohort
 from app.matching.likeness import LEAST_SUBJECTS
-from app.matching.matcher import Policy
 from app.matching.measuring import MEASURES, Lineup, Measure
 from app.matching.rates import FrameWeights, RateTable, Strangers, Tail
 from app.matching.scoring import Scoring
 from app.matching.space import Space
 from app.matching.template import Sample, Template, build_template
+from app.matching.thresholds import Policy
 
 _TAIL_RATES = (1e-2, 1e-3, 1e-4)
 """A rarer point would rest on a handful of pairs, and one mislabelled person would move it."""

@@ -5,7 +5,7 @@ import pytest
 
 from app.faces.box import Box
 from app.faces.observed import ObservedFace, Quality, View
-from app.matching.scoring import Thresholds, Verdict
+from app.matching.scoring import Thresholds
 from app.media.info import MediaInfo
 from app.service.cameras.messages import Look
 from app.service.cameras.passes import Passes
@@ -40,8 +40,7 @@ class Door:
             thresholds=GATES,
             candidates=[{"subject": nearest, **scores}],
         )
-        verdict = Verdict(decision, GATES, distance=distance)
-        self.passes.see(Look(seen, MediaInfo("video", 800, 600), 1e9), verdict, face, self._note)
+        self.passes.see(Look(seen, MediaInfo("video", 800, 600), 1e9), face, self._note)
 
     def _note(self, face, _look, revision):
         """As (the how-manieth id, revision, name or decision)."""

@@ -13,11 +13,11 @@ from app.faces.box import Box
 from app.faces.observed import ObservedFace, Quality, View
 from app.matching.calibration import Rate
 from app.matching.index import Index
-from app.matching.matcher import Policy
 from app.matching.rates import Strangers, Tail, read_tables
 from app.matching.scoring import Scoring
 from app.matching.space import Space
 from app.matching.template import Sample, Template, build_template
+from app.matching.thresholds import Policy
 
 SPACE = Space("test", "1", 256, "cosine", tables=read_tables(FITTED / "rates-neural-yunet.json"))
 SPACE = replace(SPACE, cohort=np.load(FITTED / "cohort-neural.npy").astype(np.float32))

@@ -8,7 +8,7 @@ from app.api.description import problem_response
 from app.api.guard import EVERY_ROLE, allow, guarded_router
 from app.api.parameters import Acting, Service, binary
 from app.errors import Unavailable
-from app.service import housekeeping, thresholds
+from app.service import galleries, housekeeping
 from app.service.schemas.common import GalleryName, Input, Output
 from app.service.schemas.galleries import FalseMatchRate, ServiceInfo, ThresholdsInForce
 
@@ -69,7 +69,7 @@ def preview_thresholds(
     gallery: GalleryName, query: Annotated[RateQuery, Query()], limen: Service
 ) -> ThresholdsInForce:
     """The thresholds and the miss rate that the gallery would have at a rate. Nothing changes."""
-    return thresholds.preview(limen, gallery, query.max_false_match_rate)
+    return galleries.preview_thresholds(limen, gallery, query.max_false_match_rate)
 
 
 @router.post("/v1/purge", status_code=204, openapi_extra=allow(whole_site=True))

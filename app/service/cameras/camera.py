@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from app.errors import LimenError, Unavailable
 from app.faces.box import Box
 from app.options import Options, Recipe
-from app.service import identification
+from app.service import judging
 from app.service.actor import Actor
 from app.service.cameras.messages import Ended, Look, Pulse, Task
 from app.service.cameras.passes import Passes
@@ -114,16 +114,15 @@ class WatchedCamera:
         options = SearchOptions.model_validate(
             {"min_face_px": row["min_face_px"], "source": row["name"]}
         )
-        scoring = identification.scoring_for(space, options)
+        scoring = judging.scoring_for(space, options)
         with limen.indexes.snapshot(gallery, space) as snapshot:
-            [verdict] = snapshot.matcher.identify([look.face], scoring)
-            [judged] = identification.with_names(snapshot, [look.face], [verdict], paths=False)
+            judged = judging.among_all(snapshot, look.face, scoring)
 
         def announce(face: Face, basis: Look, revision: int) -> None:
-            search = identification.search_of(gallery, options, scoring, basis.media)
+            search = judging.search_of(gallery, options, scoring, basis.media)
             search.captured_at = datetime.fromtimestamp(basis.started_at, UTC)
             actor = Actor(self.id, row["name"], "identify")
-            faces = [JudgedFace(face, basis.face.best.crop)]
+            faces = [JudgedFace.of(face, basis.face)]
             with limen.database.write(flush=False) as connection:
                 # A process that was frozen may not know yet that another has the camera.
                 if not leases.take(connection, self.id, self._holder, limen.settings.takeover_s):
@@ -135,7 +134,7 @@ class WatchedCamera:
                     limen, connection, actor, gallery, search, faces, None, "camera", live
                 )
 
-        self._passes.see(look, verdict, judged.face, announce)
+        self._passes.see(look, judged.face, announce)
 
     def _disconnected(self, pause_s: float) -> None:
         self.session, self.connect_at = None, time.monotonic() + pause_s

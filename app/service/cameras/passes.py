@@ -5,10 +5,9 @@ ended or has lasted, since a face that is still far away may yet be recognised.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from app.matching.decision import one_face_each
-from app.matching.scoring import Verdict
+from app.matching.decision import lost_claims
 from app.service.cameras.messages import Look
 from app.service.schemas.identification import Face
 
@@ -23,7 +22,6 @@ RIVALS_KEPT_S = 300
 class Track:
     look: Look
     """The latest."""
-    verdict: Verdict
     face: Face
     """The decision in force, which may come from an earlier look."""
     crop_from: Look
@@ -87,13 +85,13 @@ class Passes:
         if track := self._tracks.get(look.face.number):
             track.look = look
 
-    def see(self, look: Look, verdict: Verdict, face: Face, announce: Announce) -> None:
-        track = self._tracks.setdefault(look.face.number, Track(look, verdict, face, look, face.id))
+    def see(self, look: Look, face: Face, announce: Announce) -> None:
+        track = self._tracks.setdefault(look.face.number, Track(look, face, look, face.id))
         before = track.named
         track.look = look
         # A look that merely falls short of a name already earned does not take it back.
         if not (before and face.decision == "possible" and _about(face) == before):
-            track.verdict, track.face, track.crop_from = verdict, face, look
+            track.face, track.crop_from = face, look
         if before and track.named != before:
             self._give_up_pass(track, before)
         if not track.named:
@@ -105,17 +103,15 @@ class Passes:
     def _settle(self, subject_id: str, announce: Announce) -> None:
         """Of the tracks that claim a subject, two that were in view together cannot both win."""
         rivals = [track for track in self._tracks.values() if track.named == subject_id]
-        # A subject's template changes with each enrolment, so its id cannot stand for them.
-        claims = [replace(track.verdict, template_id=0) for track in rivals]
-        settled = one_face_each([track.look.face for track in rivals], claims)
+        lost = lost_claims([(subject_id, t.face.distance, t.look.face.path) for t in rivals])
         winners = []
-        for track, verdict in zip(rivals, settled, strict=True):
-            if verdict.decision == "match":
-                winners.append(track)
-            else:
+        for place, track in enumerate(rivals):
+            if place in lost:
                 self._give_up_pass(track, subject_id)
                 doubted = track.face.model_copy(update={"decision": "possible", "subject": None})
                 self._tell(track, doubted, announce)
+            else:
+                winners.append(track)
         for track in winners:
             self._name(track, subject_id, winners, announce)
 

@@ -9,10 +9,10 @@ from app.media.info import MediaInfo
 from app.options import Progress
 from app.service import worker
 from app.service.context import Limen
-from app.service.identification import judge, scoring_for, search_of
 from app.service.jobs.lease import Lease
 from app.service.jobs.ledger import Ledger
 from app.service.jobs.results import face_row
+from app.service.judging import among_all, name_each_subject_once, scoring_for, search_of
 from app.service.rebuilding import open_gallery
 from app.service.recording import JudgedFace, record_identification
 from app.service.uploads import joint_sha256
@@ -83,7 +83,9 @@ class _Recorder:
         tracks.sort(key=lambda track: track.order)
         with self._limen.indexes.snapshot(self.gallery, self._space) as snapshot:
             self.gallery = snapshot.gallery
-            judged = judge(snapshot, tracks, self._scoring, paths=self._lease.options.paths)
+            paths = self._lease.options.paths
+            judged = [among_all(snapshot, track, self._scoring, paths) for track in tracks]
+        name_each_subject_once(judged)
         for track, one in zip(tracks, judged, strict=True):
             if one.face.subject and self.ledger.named_elsewhere(track, one.face.subject.id):
                 one.face.decision, one.face.subject = "possible", None

@@ -11,9 +11,9 @@ from app.service import rebuilding
 from app.service.actor import LIMEN_ITSELF, Actor
 from app.service.context import Limen
 from app.service.galleries import next_recipe
-from app.service.identification import scoring_for
 from app.service.jobs.archive import open_archive
 from app.service.jobs.managing import described
+from app.service.judging import scoring_for
 from app.service.schemas.galleries import GalleryChanges
 from app.service.schemas.jobs import OPTIONS_OF, Job, JobKind, NewJob
 from app.service.uploads import Upload, joint_sha256
