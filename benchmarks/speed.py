@@ -97,7 +97,7 @@ def door(server):
     }
     frames = door_frames({number for number, _ in views.values()})
     people = {
-        person: jpeg(frames[n].pixels(Box.around(*box.centre, *[box.size * 1.5] * 2).rounded(), 1))
+        person: jpeg(frames[n].pixels(box.square(1.5).rounded(), 1))
         for person, (n, box) in views.items()
     }
     gallery, clip, ours, theirs = gallery_of(server.api, people), DOOR.read_bytes(), [], []

@@ -44,6 +44,10 @@ class Box:
     def grown(self, factor: float) -> "Box":
         return Box.around(*self.centre, self.width * factor, self.height * factor)
 
+    def square(self, factor: float) -> "Box":
+        """Around the same centre, with a side of so many times `size`."""
+        return Box.around(*self.centre, self.size * factor, self.size * factor)
+
     def moved(self, dx: float, dy: float) -> "Box":
         return Box(self.x + dx, self.y + dy, self.width, self.height)
 

@@ -70,18 +70,19 @@ def find_faces(detector: Detector, frame: Frame, region: Region, scale: float) -
     """The faces in a region, in the frame's pixels."""
     found, level = [], scale
     while True:
-        for tile in _tiles(region, level, detector.smallest_px * _LEVEL_STEP * 2):
+        tiles = list(_tiles(region, level, detector.smallest_px * _LEVEL_STEP * 2))
+        for tile in tiles:
             found += _detect(detector, frame, tile, level)
         if min(region[2:]) * level <= detector.largest_px:
             break
-        level /= _LEVEL_STEP
+        # With no tile's edge to cut a face, the next level has only the largest ones to find.
+        level /= _LEVEL_STEP if len(tiles) > 1 else 2 * _LEVEL_STEP
     found = _distinct(found)
     # A face that is small to the detector may be doubtful only for that reason.
     doubtful = [f for f in found if f.score < _SURE_SCORE and f.box.size * scale < _SECOND_LOOK_PX]
     for face in doubtful[:_MOST_SECOND_LOOKS]:
-        found += _detect(
-            detector, frame, face.box.grown(3).rounded(), _SECOND_LOOK_PX / face.box.size
-        )
+        around = face.box.square(3).rounded()
+        found += _detect(detector, frame, around, _SECOND_LOOK_PX / face.box.size)
     return _distinct([face for face in found if face.score >= _SURE_SCORE])
 
 
@@ -101,8 +102,7 @@ def find_again(detector: Detector, frame: Frame, places: Sequence[Box]) -> list[
     """The faces at or near where they were a moment ago."""
     found = []
     for place in places:
-        side = place.size * _GLANCE_PX / _GLANCE_FACE_PX
-        around = Box.around(*place.centre, side, side)
+        around = place.square(_GLANCE_PX / _GLANCE_FACE_PX)
         region = around.rounded()
         for face in _detect(detector, frame, region, _GLANCE_PX / region[2]):
             # The edge may cut through a neighbour.

@@ -24,8 +24,7 @@ class Patch:
 
     @classmethod
     def cut(cls, frame: Frame, face: Detection) -> "Patch":
-        side = face.box.size * _MARGIN
-        x, y, width, _ = face.box.around(*face.box.centre, side, side).rounded()
+        x, y, width, _ = face.box.square(_MARGIN).rounded()
         pixels = frame.pixels((x, y, width, width), min(_LARGEST_FACE_PX / face.box.size, 1.0))
         scale = pixels.shape[1] / width
         return cls(pixels.copy(), face.mapped(scale, -x * scale, -y * scale))

@@ -1,5 +1,6 @@
 """The YuNet detector, with a second small network for exact points."""
 
+from bisect import bisect_left
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,7 @@ _STRIDES = (8, 16, 32)
 _MIN_SCORE = 0.25
 _MAX_OVERLAP = 0.3
 _LANDMARKS_PX = 48
+_SMALL_AREAS = (128**2, 224**2)
 
 
 class YuNet:
@@ -25,16 +27,17 @@ class YuNet:
     needs_margin = False
 
     def __init__(self, models_dir: Path, threads: Threads, float32: bool) -> None:
-        self._faces = Network(
-            read_image_model(models_dir / models.DETECTOR), threads, float32=float32
-        )
+        model = read_image_model(models_dir / models.DETECTOR)
+        # A change of size costs a network over a millisecond, so each class of size has its own.
+        self._faces = [Network(model, spread, float32=float32) for spread in (None, None, threads)]
         landmarks = read_image_model(models_dir / f"{models.LANDMARKS}.xml", _LANDMARKS_PX)
         self._landmarks = Network(landmarks)
 
     def detect(self, pixels: Pixels) -> list[Detection]:
         below, right = (-side % _STRIDES[-1] for side in pixels.shape[:2])
         padded = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT)
-        with self._faces.run(padded[None]) as outputs:
+        network = self._faces[bisect_left(_SMALL_AREAS, padded.shape[0] * padded.shape[1])]
+        with network.run(padded[None]) as outputs:
             # The outputs are class, objectness, box and points, each at the three strides.
             levels = [
                 found

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pi_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -22,6 +23,7 @@ BURST_STEP_S = 0.2
 
 _DECODED_WHOLE = 2_500_000
 """In so few pixels a face usually needs them all, and decoding twice would cost more."""
+_STRIP_PIXELS = 60_000
 _QUARTER_TURNS = (5, 6, 7, 8)
 
 
@@ -75,21 +77,30 @@ def _decode(source: Source, scale: float) -> Pixels:
             if image.width * image.height > _DECODED_WHOLE:
                 image.draft("RGB", wanted)
             ImageOps.exif_transpose(image, in_place=True)
-            colour = _as_rgb(image)
-            packed = np.frombuffer(colour.tobytes("raw", "BGR"), np.uint8)
-            return packed.reshape(colour.height, colour.width, 3)
+            return _as_bgr(image)
     except Exception as error:
         raise _damaged(error) from error
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
+def _as_bgr(image: Image.Image) -> Pixels:
     if image.mode in ("I", "F") or image.mode.startswith("I;16"):
         # Pillow would clip deep grey to white. Sensors fill anything from 10 to 16 bits.
         values = np.asarray(image, np.float32)
         image = Image.fromarray((values.clip(0) * (255 / (values.max() or 1))).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "gray"), image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    # Strip by strip, the copies on the way stay in the processor's cache.
+    step = _STRIP_PIXELS // image.width + 1
+    for top in range(0, image.height, step):
+        rows = pixels[top : top + step]
+        strip = image.crop((0, top, image.width, top + len(rows)))
+        if strip.has_transparency_data:
+            strip = Image.alpha_composite(
+                Image.new("RGBA", strip.size, "gray"), strip.convert("RGBA")
+            )
+        packed = (strip if strip.mode == "RGB" else strip.convert("RGB")).tobytes("raw", "RGBX")
+        padded = np.frombuffer(packed, np.uint8).reshape(len(rows), -1, 4)
+        cv2.cvtColor(padded, cv2.COLOR_RGBA2BGR, rows)
+    return pixels
 
 
 def _damaged(error: Exception) -> InvalidInput:

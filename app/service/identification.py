@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
 from sqlalchemy import exc
 
@@ -40,7 +41,9 @@ def identify(limen: Limen, actor: Actor, request: SearchRequest) -> Identificati
         task = files, gallery.probe_recipe, request.options.pipeline_options()
         paths, found = request.options.paths, []
         with closing(limen.workers.stream(worker.observe_in_batches, *task)) as batches:
-            for seen in batches:
+            # One behind, so that the worker is free before the last batch is judged.
+            for seen, _ in pairwise(chain(batches, [None])):
+                assert seen is not None
                 with limen.metrics.stage("match"), limen.indexes.snapshot(gallery, space) as now:
                     found += [
                         (f.order, judging.among_all(now, f, scoring, paths)) for f in seen.faces
