@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import chain, pairwise
 
 from sqlalchemy import exc
 
@@ -11,6 +10,7 @@ from app.errors import Conflict
 from app.matching.scoring import Scoring
 from app.matching.space import Space
 from app.media.info import MediaInfo
+from app.options import Observation
 from app.service import judging, worker
 from app.service.actor import Actor
 from app.service.context import Limen
@@ -39,18 +39,25 @@ def identify(limen: Limen, actor: Actor, request: SearchRequest) -> Identificati
     def among_all(gallery: GalleryRow, space: Space, scoring: Scoring) -> Found:
         files = [upload.content for upload in request.uploads]
         task = files, gallery.probe_recipe, request.options.pipeline_options()
-        paths, found = request.options.paths, []
+        found: list[tuple[tuple[float, float], JudgedFace]] = []
+
+        def judge(seen: Observation) -> GalleryRow:
+            with limen.metrics.stage("match"), limen.indexes.snapshot(gallery, space) as now:
+                for face in seen.faces:
+                    one = judging.among_all(now, face, scoring, request.options.paths)
+                    found.append((face.order, one))
+            return now.gallery
+
         with closing(limen.workers.stream(worker.observe_in_batches, *task)) as batches:
             # One behind, so that the worker is free before the last batch is judged.
-            for seen, _ in pairwise(chain(batches, [None])):
-                assert seen is not None
-                with limen.metrics.stage("match"), limen.indexes.snapshot(gallery, space) as now:
-                    found += [
-                        (f.order, judging.among_all(now, f, scoring, paths)) for f in seen.faces
-                    ]
+            last = next(batches)
+            for following in batches:
+                judge(last)
+                last = following
+        latest = judge(last)
         judged = [one for _, one in sorted(found, key=lambda pair: pair[0])]
         judging.name_each_subject_once(judged)
-        return now.gallery, seen.media, judged
+        return latest, last.media, judged
 
     return _search(limen, actor, request, among_all, "identify")
 
