@@ -1,16 +1,19 @@
-"""The two ways in which the pipeline uses several threads."""
+"""The ways in which Limen shares work between threads."""
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from itertools import islice
 from typing import Generic, TypeVar
 
+A = TypeVar("A")
 T = TypeVar("T")
 
 MOST_THREADS = 4
 """In one process. With more, the interpreter's lock and a network's small layers eat the gain."""
+_RUN_FOR_EACH_THREAD = 8
 
 
 class Lender(Generic[T]):
@@ -55,3 +58,22 @@ def running_ahead(items: Iterator[T], count: int) -> Iterator[Iterator[T]]:
         yield in_order()
     finally:
         thread.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def side_by_side(work: Callable[[A], T], items: Iterable[A], threads: int) -> Iterator[Iterator[T]]:
+    """As `map`. Results come in runs, while the next run is made, which keeps the caches warm."""
+    pool = ThreadPoolExecutor(threads)
+    begun = (pool.submit(work, item) for item in items)
+
+    def in_order() -> Iterator[T]:
+        following = list(islice(begun, _RUN_FOR_EACH_THREAD * threads))
+        while run := following:
+            following = list(islice(begun, len(run)))
+            wait(run)
+            yield from (future.result() for future in run)
+
+    try:
+        yield in_order()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -92,6 +92,9 @@ class GalleryRow:
 _by_name = select(table).where(table.c.name == bindparam("name"))
 _by_id = select(table).where(table.c.id == bindparam("id"))
 _locked = _by_id.with_for_update(key_share=True)
+_update = table.update().where(table.c.id == bindparam("gallery_id"))
+_count_subjects = _update.values(subject_count=table.c.subject_count + bindparam("change"))
+_raise_revision = _update.values(revision=table.c.revision + 1).returning(table.c.revision)
 
 
 def named(connection: Connection, name: str) -> GalleryRow:
@@ -130,19 +133,11 @@ def insert(connection: Connection, **values: Any) -> None:
 
 
 def update(connection: Connection, gallery_id: str, **values: Any) -> None:
-    connection.execute(table.update().where(table.c.id == gallery_id).values(values))
+    connection.execute(_update, {"gallery_id": gallery_id, **values})
 
 
 def count_subjects(connection: Connection, gallery_id: str, change: int) -> None:
-    update(connection, gallery_id, subject_count=table.c.subject_count + change)
-
-
-_raise_revision = (
-    table.update()
-    .where(table.c.id == bindparam("gallery_id"))
-    .values(revision=table.c.revision + 1)
-    .returning(table.c.revision)
-)
+    connection.execute(_count_subjects, {"gallery_id": gallery_id, "change": change})
 
 
 def next_revision(connection: Connection, gallery_id: str) -> int:

@@ -1,6 +1,6 @@
 """Enrolled face crops and their features. A sample of no subject belongs to the cohort."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,11 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     LargeBinary,
+    Result,
+    Select,
     Table,
     Text,
+    bindparam,
     exists,
     select,
 )
@@ -49,11 +52,36 @@ features_table = Table(
 )
 
 STORED_FLOAT = np.dtype("<f4")
+_insert, _insert_features = table.insert(), features_table.insert()
 _summary = select(table.c.id, table.c.origin, table.c.quality, table.c.created_at)
 
 
 def _owned_by(gallery_id: str, subject_id: str | None) -> ColumnElement[bool]:
     return (table.c.gallery_id == gallery_id) & (table.c.subject_id == subject_id)
+
+
+def _of_one_owner(query: Select[*tuple[Any, ...]]) -> Callable[..., Result[*tuple[Any, ...]]]:
+    """Runs it, oldest sample first. Built once, since that costs more than running it."""
+    query = query.where(table.c.gallery_id == bindparam("gallery_id")).order_by(table.c.id)
+    of_subject = query.where(table.c.subject_id == bindparam("subject_id"))
+    of_cohort = query.where(table.c.subject_id.is_(None))
+
+    def run(
+        connection: Connection, gallery_id: str, subject_id: str | None, **more: str
+    ) -> Result[*tuple[Any, ...]]:
+        values = {"gallery_id": gallery_id, "subject_id": subject_id, **more}
+        return connection.execute(of_cohort if subject_id is None else of_subject, values)
+
+    return run
+
+
+_summaries = _of_one_owner(_summary)
+_crops = _of_one_owner(select(table.c.id, table.c.jpeg, table.c.points))
+_features = _of_one_owner(
+    select(features_table.c.data, table.c.quality)
+    .join_from(table, features_table)
+    .where(features_table.c.model == bindparam("model"))
+)
 
 
 def insert(
@@ -80,7 +108,7 @@ def insert(
                 "jpeg": view.crop.jpeg,
             }
         )
-    connection.execute(table.insert(), rows)
+    connection.execute(_insert, rows)
     insert_features(connection, model, {i: v.features for i, v in zip(ids, views, strict=True)})
     return ids
 
@@ -90,12 +118,11 @@ def insert_features(connection: Connection, model: str, features: Mapping[str, F
         {"sample_id": sample_id, "model": model, "data": values.astype(STORED_FLOAT).tobytes()}
         for sample_id, values in features.items()
     ]
-    connection.execute(features_table.insert(), rows)
+    connection.execute(_insert_features, rows)
 
 
 def summaries(connection: Connection, gallery_id: str, subject_id: str | None) -> Sequence[Record]:
-    query = _summary.where(_owned_by(gallery_id, subject_id)).order_by(table.c.id)
-    return connection.execute(query).mappings().all()
+    return _summaries(connection, gallery_id, subject_id).mappings().all()
 
 
 def page(
@@ -114,8 +141,7 @@ def get(connection: Connection, gallery_id: str, subject_id: str | None, sample_
 
 
 def crops(connection: Connection, gallery_id: str, subject_id: str | None) -> dict[str, Crop]:
-    query = select(table.c.id, table.c.jpeg, table.c.points)
-    rows = connection.execute(query.where(_owned_by(gallery_id, subject_id)).order_by(table.c.id))
+    rows = _crops(connection, gallery_id, subject_id)
     return {sample_id: Crop(jpeg, points) for sample_id, jpeg, points in rows}
 
 
@@ -123,15 +149,9 @@ def features(
     connection: Connection, gallery_id: str, subject_id: str | None, model: str, dimension: int
 ) -> list[tuple[Floats, float]]:
     """Each sample's (copies, dimension) features and its quality, oldest first."""
-    query = (
-        select(features_table.c.data, table.c.quality)
-        .join_from(table, features_table)
-        .where(_owned_by(gallery_id, subject_id), features_table.c.model == model)
-        .order_by(table.c.id)
-    )
     return [
         (np.frombuffer(data, STORED_FLOAT).astype(np.float32).reshape(-1, dimension), quality)
-        for data, quality in connection.execute(query)
+        for data, quality in _features(connection, gallery_id, subject_id, model=model)
     ]
 
 

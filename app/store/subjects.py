@@ -56,6 +56,8 @@ def _searchable(*texts: str) -> str:
 _in_gallery = select(table).where(table.c.gallery_id == bindparam("gallery_id"))
 _by_id = _in_gallery.where(table.c.id == bindparam("id"))
 _by_external_id = _in_gallery.where(table.c.external_id == bindparam("external_id"))
+_insert = table.insert().returning(table)
+_update = table.update().where(table.c.id == bindparam("subject_id")).returning(table)
 _held = (
     select(table.c.id, table.c.external_id, table.c.name)
     .where(table.c.id.in_(bindparam("ids", expanding=True)))
@@ -131,7 +133,7 @@ def insert(connection: Connection, gallery_id: str, **values: Any) -> Record:
         "created_at": moment,
         "updated_at": moment,
     }
-    return connection.execute(table.insert().returning(table), values).mappings().one()
+    return connection.execute(_insert, values).mappings().one()
 
 
 def update(connection: Connection, subject: Record, **values: Any) -> Record:
@@ -140,8 +142,7 @@ def update(connection: Connection, subject: Record, **values: Any) -> Record:
         "search_text": _searchable(merged["name"], merged["external_id"]),
         "updated_at": now(),
     }
-    statement = table.update().where(table.c.id == subject["id"]).returning(table)
-    return connection.execute(statement, values).mappings().one()
+    return connection.execute(_update, {"subject_id": subject["id"], **values}).mappings().one()
 
 
 def delete(connection: Connection, subject_id: str) -> None:

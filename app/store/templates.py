@@ -50,6 +50,7 @@ tombstones = Table(
 _chosen = (table.c.gallery_id == bindparam("gallery_id")) & table.c.id.in_(
     bindparam("ids", expanding=True)
 )
+_insert = table.insert()
 _data = select(table.c.id, table.c.data).where(_chosen)
 _owners = (
     select(
@@ -83,7 +84,7 @@ def insert(
 ) -> None:
     values = {"gallery_id": gallery_id, "subject_id": subject_id, "model": model, "data": data}
     template_id = galleries.next_revision(connection, gallery_id)
-    connection.execute(table.insert(), {"id": template_id, **values})
+    connection.execute(_insert, {"id": template_id, **values})
 
 
 def withdraw(connection: Connection, gallery_id: str, subject_id: str) -> None:

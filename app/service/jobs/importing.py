@@ -1,16 +1,13 @@
 """Enrols a ZIP of people. Files are read side by side, and people are stored in order."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import Connection
 
+from app.concurrency import side_by_side
 from app.errors import Conflict, InvalidInput, LimenError
 from app.service import enrolment
 from app.service.context import Limen
@@ -22,12 +19,7 @@ from app.service.rebuilding import open_gallery
 from app.service.schemas.common import Text
 from app.store import subjects
 
-A = TypeVar("A")
-B = TypeVar("B")
-
 FILES_A_STEP = 20
-READ_AHEAD = 4
-"""Files for each worker, so that none is idle while a person is stored."""
 _external_id: TypeAdapter[str] = TypeAdapter(Text)
 
 
@@ -59,7 +51,7 @@ class _Importer:
         self._lease.total = len(self._archive.entries)
         parts = _parts(self._archive)[self._saved["parts"] :]
         wanted = ((entry, part.fault) for part in parts for entry in part.entries)
-        with closing(side_by_side(self._read, wanted, self._limen.settings.job_slots)) as read:
+        with side_by_side(self._read, wanted, self._limen.settings.job_slots) as read:
             for part in parts:
                 self._enrol(part, list(islice(read, len(part.entries))))
 
@@ -133,20 +125,3 @@ def _parts(archive: Archive) -> list[_Part]:
         for part in whole
         for start in range(0, len(part.entries), FILES_A_STEP)
     ]
-
-
-def side_by_side(
-    work: Callable[[A], B], items: Iterable[A], at_once: int
-) -> Generator[B, None, None]:
-    """As `map`, in order, without taking in more items than are soon needed."""
-    pool = ThreadPoolExecutor(at_once)
-    ahead: deque[Future[B]] = deque()
-    try:
-        for item in items:
-            ahead.append(pool.submit(work, item))
-            if len(ahead) > READ_AHEAD * at_once:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
