@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.errors import Unavailable
+from app.service import allocator
 
 if TYPE_CHECKING:
     from app.service.context import Limen
@@ -18,12 +19,6 @@ if TYPE_CHECKING:
 models = typer.Typer(help="The neural models.", no_args_is_help=True)
 
 THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-ALLOCATOR = {
-    "MALLOC_MMAP_THRESHOLD_": str(32 * 1024**2),
-    "MALLOC_TRIM_THRESHOLD_": str(64 * 1024**2),
-    "MALLOC_ARENA_MAX": "1",
-}
-"""Makes glibc reuse a freed picture's memory. Mapping it afresh takes longer than decoding."""
 KEEP_ALIVE_S = 65
 """Longer than clients and proxies usually keep a connection, so that they close first."""
 
@@ -35,7 +30,7 @@ def prepare_process() -> "Settings":
     settings = load_settings()
     os.umask(0o077)
     # Requests run side by side, so each takes one core. Workers inherit all this.
-    for name, value in (dict.fromkeys(THREAD_COUNTS, "1") | ALLOCATOR).items():
+    for name, value in (dict.fromkeys(THREAD_COUNTS, "1") | allocator.ENVIRONMENT).items():
         os.environ.setdefault(name, value)
     # A purge copies the database; the copy belongs on the same, perhaps encrypted, disk.
     os.environ.setdefault("SQLITE_TMPDIR", str(settings.data_dir))

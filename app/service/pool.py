@@ -20,7 +20,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 START_TIMEOUT_S = 60
-SPARE_AFTER_S = 120
 CANCEL_CHECK_S = 0.1
 
 
@@ -39,6 +38,9 @@ class _Worker:
                 own = os.getpriority(os.PRIO_PROCESS, 0)
                 os.setpriority(os.PRIO_PROCESS, self.process.pid, own + niceness)
         self.reusable = False
+        self.cores = 1
+        """For the task in hand."""
+        self.has_been_alone = False
         self.idle_since = time.monotonic()
 
     def stop(self) -> None:
@@ -56,11 +58,11 @@ class WorkerPool:
         metrics: Metrics,
         size: int,
         *,
-        lone_threads: int = 1,
+        lone_cores: int = 1,
         niceness: int = 0,
     ) -> None:
-        """A task gets `lone_threads` if it is the only one when it starts, and else one."""
-        self._lone_threads = lone_threads
+        """A task gets `lone_cores` if it is the only one when it starts, and else one."""
+        self._lone_cores = lone_cores
         self._niceness = niceness
         self._settings = settings
         self._metrics = metrics
@@ -93,7 +95,7 @@ class WorkerPool:
 
     def retire_spares(self, keep_warm: int = 1) -> None:
         """Give back the memory of workers that have long been idle."""
-        cutoff = time.monotonic() - SPARE_AFTER_S
+        cutoff = time.monotonic() - worker.IDLE_AFTER_S
         with self._lock:
             oldest = self._idle[: len(self._idle) - keep_warm]
             spares = [spare for spare in oldest if spare.idle_since < cutoff]
@@ -133,9 +135,16 @@ class WorkerPool:
         with self._lock:
             if self._closed:
                 raise _stopping()
-            while self._idle and not self._idle[-1].process.is_alive():
-                self._idle.pop().stop()
+            for dead in [idle for idle in self._idle if not idle.process.is_alive()]:
+                self._idle.remove(dead)
+                dead.stop()
+            alone = self._tasks == 1
+            if alone:
+                # Networks for several cores are 60 MB more, so only one worker comes to hold them.
+                self._idle.sort(key=lambda idle: idle.has_been_alone)
             lent = self._idle.pop() if self._idle else _Worker(self._settings, self._niceness)
+            lent.cores = self._lone_cores if alone else 1
+            lent.has_been_alone |= alone
             self._busy.add(lent)
             return lent
 
@@ -168,8 +177,7 @@ class WorkerPool:
     ) -> Iterator[tuple[Message, Any]]:
         lent.reusable = False
         try:
-            threads = self._lone_threads if self._tasks == 1 else 1
-            lent.pipe.send((task, arguments, threads))
+            lent.pipe.send((task, arguments, lent.cores))
             while self._await_message(lent, cancel):
                 kind, value = lent.pipe.recv()
                 lent.reusable = kind in ("done", "refused")

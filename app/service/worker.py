@@ -21,6 +21,7 @@ from app.errors import LimenError
 from app.faces.observed import Crop, ObservedFace
 from app.media.info import MediaInfo, MediaLimits
 from app.options import Observation, Options, Progress, Recipe
+from app.service import allocator
 from app.service.logs import describe
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 Message = Literal["ready", "alive", "item", "done", "refused", "failed"]
 HEARTBEAT_S = 0.2
 FACES_A_BATCH = 16
+IDLE_AFTER_S = 120
 
 
 class Bench:
@@ -113,6 +115,8 @@ def run(pipe: Connection, models_dir: Path, limits: MediaLimits, float32: bool) 
         pipe.send(("ready", None))
         while True:
             pipe.send(_perform(bench, pipe))
+            if not pipe.poll(IDLE_AFTER_S):
+                allocator.give_back()
     except (EOFError, ConnectionError):
         return
 
