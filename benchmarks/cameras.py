@@ -17,12 +17,12 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
-import psutil
 
 from app.evaluation.footage import door_boxes
 from app.media.info import MediaLimits
 from app.options import Options, Recipe
 from app.pipeline import Observer
+from benchmarks.measuring import cpu_seconds
 from tests.corpus import models_dir, shared_data
 from tests.door import DOOR_FPS, enrol_door
 from tests.listeners import EventStream
@@ -74,11 +74,6 @@ def write_1080p(path, door, busy):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(noisy, "bgr24")))
         container.mux(stream.encode())
     return path
-
-
-def cpu_seconds(server):
-    service = psutil.Process(server.process.pid)
-    return sum(sum(process.cpu_times()[:2]) for process in [service, *service.children()])
 
 
 def watch(server, gallery, clips, usable_s, lead_in_s):

@@ -2,30 +2,22 @@
 
     LIMEN_MODELS_DIR=... python -m benchmarks.console [SUBJECTS]
 
-The filler is written straight to SQL: each subject has a template, a picture and ten sightings,
-and each sighting a picture and an entry in the audit log. A time is from the click, or from the
-reload, until the page's content and every face on the screen are drawn.
+A time is from the click, or from the reload, until the page's content and every face on the screen
+are drawn.
 """
 
 import os
 import sys
-import tempfile
 import time
 from contextlib import closing, suppress
 
 import numpy as np
 import psutil
-from sqlalchemy import bindparam, select
 
-from app.store import audit, samples, sightings, subjects
-from app.store.schema import new_id, now
-from benchmarks.large_gallery import fill
+from benchmarks.filling import filled
 from tests.console.browsing import Console, chromium
-from tests.pictures import photo
-from tests.serving import Server
 
 SMALL = 1000
-SIGHTINGS_EACH = 10
 REPEATS = 5
 
 UNTIL_DRAWN = """async ([path, selector]) => {
@@ -42,31 +34,6 @@ UNTIL_DRAWN = """async ([path, selector]) => {
     } while (waiting());
     return performance.now() - started;
 }"""
-
-
-def add_pictures_and_sightings(server):
-    with closing(server.database()) as database, database.write() as connection:
-
-        def first(table, *where):
-            return connection.execute(select(table).where(*where)).mappings().first()
-
-        sample, crop = first(samples.table), first(sightings.crops)
-        sighting = first(sightings.table, sightings.table.c.id == crop["sighting_id"])
-        entry = first(audit.table, audit.table.c.action == "identify")
-        connection.execute(sightings.table.delete())
-        people = connection.scalars(select(subjects.table.c.id)).all()
-        faces = [{**sample, "id": new_id(), "subject_id": person} for person in people]
-        connection.execute(samples.table.insert(), faces)
-        connection.execute(
-            subjects.table.update().where(subjects.table.c.id == bindparam("person")),
-            [{"person": face["subject_id"], "thumbnail_sample_id": face["id"]} for face in faces],
-        )
-        for _ in range(SIGHTINGS_EACH):
-            seen = [{**sighting, "id": new_id(), "subject_id": p, "seen_at": now()} for p in people]
-            crops = [{**crop, "sighting_id": one["id"]} for one in seen]
-            connection.execute(sightings.table.insert(), seen)
-            connection.execute(sightings.crops.insert(), crops)
-            connection.execute(audit.table.insert(), [{**entry, "id": new_id()} for _ in seen])
 
 
 def cpu_ms():
@@ -116,16 +83,7 @@ def time_pages(console, person, last_name):
 
 
 def measure(browser, count):
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Server(folder, models_dir=os.environ["LIMEN_MODELS_DIR"]) as server,
-    ):
-        gallery = server.api.new_gallery(name="large")
-        ada = server.api.enrol(gallery, "ada", photo("ada", 0))
-        assert server.api.named(gallery, photo("ada", 0)) == ["ada"]
-        server.stop()
-        fill(server, "large", count)
-        add_pictures_and_sightings(server)
+    with filled(count, pictures=True) as (server, ada):
         console = Console(browser, server.start().url).sign_in(path="try")
         with closing(console.page.context):
             return time_pages(console, ada["id"], f"e{count - 1}")

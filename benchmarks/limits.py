@@ -7,7 +7,6 @@ It uses the neural models if LIMEN_MODELS_DIR names them.
 
 import io
 import os
-import re
 import struct
 import tempfile
 import time
@@ -16,6 +15,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from benchmarks.measuring import peak_mb
 from tests.pictures import photo, scene
 from tests.serving import LIMEN, Server
 
@@ -43,10 +43,6 @@ def padded(folder, size):
     return path.open("rb")
 
 
-def peak_mb(pid):
-    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1000
-
-
 def main():
     settings = {"models_dir": os.environ.get("LIMEN_MODELS_DIR"), "workers": 1}
     with (
@@ -68,7 +64,7 @@ def main():
             started = time.monotonic()
             reply = server.api.upload(f"{gallery}/identify", *files)
             outcome = reply.json().get("code") or [f["decision"] for f in reply.json()["faces"]]
-            peaks = [peak_mb(process.pid) for process in (server.process, *server.workers())]
+            peaks = [round(peak_mb(process)) for process in (server.process, *server.workers())]
             print(
                 f"{name}: {reply.status_code} {outcome} in {time.monotonic() - started:.2f} s; "
                 f"peak MB so far of service and worker: {peaks}"

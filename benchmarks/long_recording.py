@@ -13,7 +13,8 @@ from pathlib import Path
 
 import av
 
-from benchmarks.cameras import cpu_seconds, write_1080p
+from benchmarks.cameras import write_1080p
+from benchmarks.measuring import cpu_seconds
 from tests.corpus import models_dir, shared_data
 from tests.door import enrol_door
 from tests.jobs.footage import joined

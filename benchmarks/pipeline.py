@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from app.catalog import FITTED
 from app.descriptors.mrh import MultiRegionHistograms
 from app.mixture import Mixture
+from benchmarks.measuring import peak_mb
 from tests.corpus import orl_faces
 from tests.pictures import photo
 from tests.serving import Server
@@ -57,11 +58,6 @@ def repeated(times, path):
     return path.read_bytes()
 
 
-def peak_mb(pid):
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) / 1000
-
-
 def door(times):
     """The peak memory of the service and its worker."""
     with (
@@ -73,7 +69,7 @@ def door(times):
         started = time.perf_counter()
         tracks = len(server.api.faces(gallery, clip))
         pace = DOOR_S * times / (time.perf_counter() - started)
-        peak = sum(peak_mb(process.pid) for process in (server.process, *server.workers()))
+        peak = sum(peak_mb(process) for process in (server.process, *server.workers()))
         print(f"Door x{times}, mrh: {pace:.1f}x real time, {tracks} tracks, peak {peak:.0f} MB")
         return peak
 

@@ -18,7 +18,7 @@ import psutil
 from app.catalog import Catalog
 from app.matching.index import Index
 from app.matching.template import Template
-from benchmarks.cameras import cpu_seconds
+from benchmarks.measuring import cpu_seconds
 from tests.corpus import jpeg, models_dir, shared_data
 from tests.serving import Server
 

@@ -14,7 +14,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import cycle
@@ -30,6 +29,7 @@ from app.evaluation.lfw import FACE_PX, Lfw
 from app.faces.box import Box
 from app.media.files import open_media
 from app.media.info import MediaLimits
+from benchmarks.measuring import seconds
 from tests.corpus import jpeg, write_clip
 from tests.serving import Server, eventually
 
@@ -37,15 +37,6 @@ DATA = Path(os.environ["LIMEN_TEST_DATA"])
 LFW = Lfw(DATA / "lfw")
 DOOR = DATA / "chokepoint/door.mp4"
 CORES = len(os.sched_getaffinity(0))
-
-
-def seconds(step, repeats=1):
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        step()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
 
 
 class Peer(httpx.Client):
