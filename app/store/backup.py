@@ -1,5 +1,6 @@
 """Backups. One is a SQLite file whatever the store, so migrations keep old ones readable."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -25,10 +26,15 @@ def back_up(database: Database, file: Path, on_progress: OnProgress) -> None:
     with tempfile.TemporaryDirectory(dir=file.parent, prefix=".limen-") as folder:
         partial = Path(folder, "backup")
         partial.touch(mode=0o600)
-        with closing(Database(sqlite_url(partial))) as copy:
-            migrate(copy)
-            with database.read() as source, copy.write() as target:
-                _copy(source, target, on_progress)
+        if database.file:
+            database.copy_sqlite(partial)
+        else:
+            with closing(Database(sqlite_url(partial))) as copy:
+                migrate(copy)
+                with database.read() as source, copy.write() as target:
+                    _copy(source, target, on_progress)
+        with partial.open("r+b") as written:
+            os.fsync(written.fileno())
         partial.rename(file)
 
 

@@ -3,16 +3,19 @@
 import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 
 from app.errors import InvalidInput, LimenError, StorageFull, Unavailable
+from app.store import scrubbing
 
 LOCK_WAIT_S = 30
+WRITERS_TURN_S = 0.1
 POSTGRESQL_DISK_FULL = "53100"
 POSTGRESQL_TIMEOUTS = {
     "connect_timeout": 3,
@@ -42,6 +45,9 @@ class Database:
         self.file = Path(self.url.database or "") if self.url.drivername == "sqlite" else None
         # SQLite's own wait for its one writer polls, and starves some; a lock queues them.
         self._writer = threading.Lock()
+        self._scrubbing = threading.Lock()
+        self._raw: BinaryIO | None = None
+        """Stays open, since closing any handle on the file would drop SQLite's locks on it."""
         shared: dict[str, Any] = {"hide_parameters": True, "pool_timeout": LOCK_WAIT_S}
         if self.file:
             self.engine = create_engine(
@@ -94,17 +100,36 @@ class Database:
         """Leave no byte of deleted rows in SQLite's files. PostgreSQL vacuums by itself."""
         if not self.file:
             return
-        with self._turn_to_write(), self._connect() as connection:
-            driver = _driver(connection)
-            driver.execute("PRAGMA synchronous = FULL")
-            # secure_delete misses the copies left behind when rows move between pages.
-            driver.execute("VACUUM")
-            busy, *_ = driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        if busy:
-            raise Unavailable("database_busy", "A long read, such as a backup, delays the purge.")
+        with self._scrubbing:
+            with self._connect() as connection:
+                left = scrubbing.trees(_driver(connection))
+            self._raw = self._raw or self.file.open("r+b", buffering=0)
+            self._raw.seek(0)
+            while self._raw.read(2**22):
+                pass  # Into the system's cache, so that no writer waits for the disk.
+            fewest, deadline = len(left) + 1, 0.0
+            while left:
+                if len(left) < fewest:
+                    fewest, deadline = len(left), time.monotonic() + LOCK_WAIT_S
+                elif time.monotonic() > deadline:
+                    detail = "A long read, such as a backup, delays the purge."
+                    raise Unavailable("database_busy", detail)
+                with self._turn_to_write(), self._connect() as connection:
+                    try:
+                        scrubbing.take_turn(_driver(connection), self._raw, left)
+                    finally:
+                        connection.invalidate()
+                time.sleep(WRITERS_TURN_S if left else 0)
+
+    def copy_sqlite(self, file: Path) -> None:
+        """One consistent view, into an empty file."""
+        with self._connect() as connection:
+            _driver(connection).execute("VACUUM INTO ?", [str(file)])
 
     def close(self) -> None:
         self.engine.dispose()
+        if self._raw:
+            self._raw.close()
 
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:

@@ -74,7 +74,7 @@ def preview_thresholds(
 
 @router.post("/v1/purge", status_code=204, openapi_extra=allow(whole_site=True))
 def purge(limen: Service, actor: Acting) -> None:
-    """Removes the last bytes of erased data from SQLite's files now. Writes wait meanwhile."""
+    """Removes the last bytes of erased data from SQLite's files now."""
     housekeeping.purge(limen, actor)
 
 
