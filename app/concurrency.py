@@ -1,10 +1,12 @@
 """The ways in which Limen shares work between threads."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import copy_context
 from itertools import islice
 from typing import Generic, TypeVar
 
@@ -14,6 +16,10 @@ T = TypeVar("T")
 MOST_THREADS = 4
 """In one process. With more, the interpreter's lock and a network's small layers eat the gain."""
 _RUN_FOR_EACH_THREAD = 8
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Lender(Generic[T]):
@@ -64,7 +70,7 @@ def running_ahead(items: Iterator[T], count: int) -> Iterator[Iterator[T]]:
 def side_by_side(work: Callable[[A], T], items: Iterable[A], threads: int) -> Iterator[Iterator[T]]:
     """As `map`. Results come in runs, while the next run is made, which keeps the caches warm."""
     pool = ThreadPoolExecutor(threads)
-    begun = (pool.submit(work, item) for item in items)
+    begun = (pool.submit(copy_context().run, work, item) for item in items)
 
     def in_order() -> Iterator[T]:
         following = list(islice(begun, _RUN_FOR_EACH_THREAD * threads))

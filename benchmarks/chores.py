@@ -8,6 +8,8 @@ each hundred subjects, `compare` gets a photo a side, and the commands ten peopl
 
 import shutil
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from sqlalchemy import select
@@ -65,6 +67,16 @@ def lists(api):
     }
 
 
+def purge_beside_searches(api):
+    with ThreadPoolExecutor(1) as pool:
+        purge, waits = pool.submit(api.post, "/v1/purge"), []
+        while not purge.done():
+            waits.append(seconds(lambda: api.faces(GALLERY, photo("ada", 0))))
+            time.sleep(0.05)
+    purge.result().raise_for_status()
+    return {"the slowest search during a purge, ms": 1000 * max(waits)}
+
+
 def measure(count):
     with filled(count, pictures=True) as (server, regular):
         make_a_regular(server, regular)
@@ -91,8 +103,9 @@ def measure(count):
             "limen backup": command("backup", backup),
             "limen restore": command("restore", backup, on=elsewhere),
             "a rebuild": command("galleries", "rebuild", "large", "--descriptor", "mrh"),
+            "the first search after it": lambda: api.faces(GALLERY, photo("ada", 0)),
             "erasing the regular": call("DELETE", f"{GALLERY}/subjects/{regular['id']}"),
-            "a purge": call("POST", "/v1/purge"),
+            "a purge": lambda: figures.update(purge_beside_searches(api)),
             "deleting the gallery": call("DELETE", GALLERY),
             "limen --help": command("--help"),
         }

@@ -88,9 +88,6 @@ def jpeg(data: bytes) -> Response:
     return Response(data, media_type="image/jpeg")
 
 
-def attachment(filename: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{filename}"'}
-
-
-def csv_file(filename: str, text: Iterator[str]) -> Response:
-    return StreamingResponse(text, headers=attachment(filename), media_type="text/csv")
+def attachment(filename: str, content: Iterator[str] | Iterator[bytes], kind: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{filename}"'}
+    return StreamingResponse(content, headers=headers, media_type=kind)

@@ -32,7 +32,7 @@ def prepare_process() -> "Settings":
     # Requests run side by side, so each takes one core. Workers inherit all this.
     for name, value in (dict.fromkeys(THREAD_COUNTS, "1") | allocator.ENVIRONMENT).items():
         os.environ.setdefault(name, value)
-    # A purge copies the database; the copy belongs on the same, perhaps encrypted, disk.
+    # SQLite's temporary files hold rows, so they belong on the same, perhaps encrypted, disk.
     os.environ.setdefault("SQLITE_TMPDIR", str(settings.data_dir))
     return settings
 

@@ -5,12 +5,13 @@ import pickle
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from app.catalog import Catalog
+from app.concurrency import MOST_THREADS, side_by_side, usable_cores
 from app.descriptors.base import Descriptor
 from app.errors import InvalidInput
 from app.evaluation.progress import with_progress
@@ -86,26 +87,34 @@ class Features:
         options = replace(options or Options(), crops="none")
         named = recipe.descriptor or "aligned"
         version = named != "aligned" and self.catalog.space(named, self.detector).version
-        faces: list[Face] = []
-        for take in with_progress(takes, "Finding faces"):
-            key = hashlib.sha256(repr((take.key, recipe, options, version, _code())).encode())
-            row = self._cache.execute("SELECT face FROM faces WHERE key = ?", [key.digest()])
-            if not (stored := row.fetchone()):
-                try:
-                    stored = [pickle.dumps(self._observe(take, recipe, options))]
-                except UNREADABLE as error:
-                    if unreadable is None:
-                        raise InvalidInput("bad_data", f"{take}: {cause_of(error)}") from error
-                    unreadable[take.key] = cause_of(error)
-                    faces.append(None)
-                    continue
-                self._cache.execute("REPLACE INTO faces VALUES (?, ?)", [key.digest(), *stored])
-            faces.append(pickle.loads(stored[0]))
-        return faces
+        keys = [
+            hashlib.sha256(repr((take.key, recipe, options, version, _code())).encode()).digest()
+            for take in takes
+        ]
+        new = {key: take for key, take in zip(keys, takes, strict=True) if not self._kept(key)}
+        observe = partial(self._observe, recipe=recipe, options=options)
+        with side_by_side(observe, new.values(), min(usable_cores(), MOST_THREADS)) as found:
+            for key, face in zip(with_progress(list(new), "Finding faces"), found, strict=True):
+                if not isinstance(face, Exception):
+                    self._cache.execute(
+                        "REPLACE INTO faces VALUES (?, ?)", [key, pickle.dumps(face)]
+                    )
+                elif unreadable is None:
+                    raise InvalidInput("bad_data", f"{new[key]}: {cause_of(face)}") from face
+                else:
+                    unreadable[new[key].key] = cause_of(face)
+        return [pickle.loads(kept) if (kept := self._kept(key)) else None for key in keys]
 
-    def _observe(self, take: Take, recipe: Recipe, options: Options) -> Face:
-        with take.open() as media:
-            return _the_person(take, self.observer.observe_media(media, recipe, options))
+    def _kept(self, key: bytes) -> bytes | None:
+        row = self._cache.execute("SELECT face FROM faces WHERE key = ?", [key]).fetchone()
+        return row[0] if row else None
+
+    def _observe(self, take: Take, recipe: Recipe, options: Options) -> Face | Exception:
+        try:
+            with take.open() as media:
+                return _the_person(take, self.observer.observe_media(media, recipe, options))
+        except UNREADABLE as error:
+            return error
 
 
 def _the_person(take: Take, seen: Observation) -> Face:

@@ -4,13 +4,14 @@ import copy
 import secrets
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import TypeVar
 
 from filelock import FileLock
 
 from app.arrays import Floats
 from app.catalog import Catalog
-from app.concurrency import MOST_THREADS
+from app.concurrency import MOST_THREADS, side_by_side, usable_cores
 from app.faces.observed import Crop
 from app.options import Observation, Options, Recipe
 from app.service import worker
@@ -22,8 +23,12 @@ from app.service.metrics import Metrics
 from app.service.pool import WorkerPool
 from app.service.uploads import Spool, Upload
 from app.settings import Settings
-from app.settings.core import usable_cores
 from app.store.migrate import migrate
+
+A = TypeVar("A")
+T = TypeVar("T")
+
+MANY = 16
 
 
 class Limen:
@@ -59,6 +64,13 @@ class Limen:
     def observe(self, uploads: Sequence[Upload], recipe: Recipe, options: Options) -> Observation:
         files = [upload.content for upload in uploads]
         return self.workers.call(worker.observe, files, recipe, options)
+
+    def each(self, work: Callable[[A], T], items: Collection[A]) -> list[T]:
+        """For work that calls a worker. Only many items are worth starting more of those for."""
+        if len(items) < MANY:
+            return [work(item) for item in items]
+        with side_by_side(work, items, self.workers.size) as results:
+            return list(results)
 
     def describe(self, crops: Sequence[Crop], recipe: Recipe) -> list[Floats]:
         return self.workers.call(worker.describe_crops, crops, recipe)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection
@@ -73,7 +74,7 @@ def enrol(limen: Limen, actor: Actor, name: str, request: EnrolmentRequest) -> E
     if request.pick.given and len(request.uploads) > 1:
         raise InvalidInput("invalid_request", "`box` and `time_s` need a single file.")
     gallery, space = open_gallery(limen, name)
-    files = [read_file(limen, gallery, upload, pick=request.pick) for upload in request.uploads]
+    files = limen.each(partial(read_file, limen, gallery, pick=request.pick), request.uploads)
     act = Act(limen, actor, gallery, space, request, files)
     act.screen()
     _require_some(files)
@@ -146,7 +147,7 @@ def add_to_cohort(
     limen: Limen, actor: Actor, name: str, uploads: Sequence[Upload]
 ) -> CohortAddition:
     gallery, _ = open_gallery(limen, name)
-    files = [read_file(limen, gallery, upload, Options(max_frames=1)) for upload in uploads]
+    files = limen.each(partial(read_file, limen, gallery, options=Options(max_frames=1)), uploads)
     _require_some(files)
     with limen.database.write() as connection:
         gallery = templating.lock(connection, gallery)

@@ -2,13 +2,16 @@
 
 import csv
 import io
+import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 
 from pydantic_core import to_json
+from sqlalchemy import Connection
 
 from app.service.actor import Actor
 from app.service.context import Limen
@@ -17,7 +20,9 @@ from app.service.schemas.common import Page
 from app.service.schemas.events import Event
 from app.service.schemas.sightings import Sighting
 from app.service.schemas.subjects import Sample, Subject
+from app.service.uploads import full_disk_named
 from app.store import audit, events, galleries, samples, sightings, subjects
+from app.store.galleries import GalleryRow
 from app.store.paging import Record, Slice
 
 T = TypeVar("T")
@@ -56,35 +61,48 @@ def sightings_csv(limen: Limen, actor: Actor, name: str, **filters: Any) -> Iter
     return _csv(SIGHTING_COLUMNS, _pages(fetch))
 
 
-def subject_archive(limen: Limen, actor: Actor, name: str, subject_id: str) -> bytes:
+def subject_archive(limen: Limen, actor: Actor, name: str, subject_id: str) -> Iterator[bytes]:
     """A ZIP file with `subject.json`, and the images of the samples and sightings."""
     with limen.database.write() as connection:
         gallery = galleries.named(connection, name)
         subjects.get(connection, gallery.id, subject_id)
         actor.log(connection, "subject.export", gallery, subject_ids=[subject_id])
-    buffer = io.BytesIO()
-    with limen.database.read() as connection, zipfile.ZipFile(buffer, "w") as archive:
-        seen = _every(partial(sightings.page, connection, gallery.id, subject_id=subject_id))
-        logged = _every(partial(audit.page, connection, subject_id=subject_id))
-        record = {
-            "gallery": name,
-            "subject": Subject(**subjects.get(connection, gallery.id, subject_id)),
-            "samples": [Sample(**s) for s in samples.summaries(connection, gallery.id, subject_id)],
-            "sightings": [Sighting.of(row, name) for row in seen],
-            "events": [Event.of(row) for row in events.of_subject(connection, subject_id)],
-            # An entry's details may be about others who were in the same picture.
-            "audit": [
-                {key: row[key] for key in ("id", "at", "key_id", "action")} for row in logged
-            ],
-        }
-        archive.writestr("subject.json", to_json(record, indent=2), zipfile.ZIP_DEFLATED)
-        for sample_id, crop in samples.crops(connection, gallery.id, subject_id).items():
-            archive.writestr(f"samples/{sample_id}.jpg", crop.jpeg)
-        for row in seen:
-            if row["has_image"]:
-                jpeg = sightings.crop(connection, row["id"]).jpeg
-                archive.writestr(f"sightings/{row['id']}.jpg", jpeg)
-    return buffer.getvalue()
+    with full_disk_named(), ExitStack() as opened:
+        # Without a name, so that nothing of it outlasts the reply, even after a crash.
+        file = opened.enter_context(tempfile.TemporaryFile(dir=limen.spool.folder))
+        with limen.database.read() as connection, zipfile.ZipFile(file, "w") as archive:
+            _fill(archive, connection, gallery, subject_id)
+        file.seek(0)
+        opened.pop_all()
+
+    def chunks() -> Iterator[bytes]:
+        with file:
+            yield from iter(partial(file.read, 2**20), b"")
+
+    return chunks()
+
+
+def _fill(
+    archive: zipfile.ZipFile, connection: Connection, gallery: GalleryRow, subject_id: str
+) -> None:
+    seen = _every(partial(sightings.page, connection, gallery.id, subject_id=subject_id))
+    logged = _every(partial(audit.page, connection, subject_id=subject_id))
+    record = {
+        "gallery": gallery.name,
+        "subject": Subject(**subjects.get(connection, gallery.id, subject_id)),
+        "samples": [Sample(**s) for s in samples.summaries(connection, gallery.id, subject_id)],
+        "sightings": [Sighting.of(row, gallery.name) for row in seen],
+        "events": [Event.of(row) for row in events.of_subject(connection, subject_id)],
+        # An entry's details may be about others who were in the same picture.
+        "audit": [{key: row[key] for key in ("id", "at", "key_id", "action")} for row in logged],
+    }
+    archive.writestr("subject.json", to_json(record, indent=2), zipfile.ZIP_DEFLATED)
+    for sample_id, crop in samples.crops(connection, gallery.id, subject_id).items():
+        archive.writestr(f"samples/{sample_id}.jpg", crop.jpeg)
+    for row in seen:
+        if row["has_image"]:
+            jpeg = sightings.crop(connection, row["id"]).jpeg
+            archive.writestr(f"sightings/{row['id']}.jpg", jpeg)
 
 
 def _audit_rows(

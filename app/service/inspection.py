@@ -65,13 +65,14 @@ def compare(
 
 def _features(limen: Limen, side: str, uploads: Sequence[Upload], recipe: Recipe) -> Floats:
     """Each file by itself: photos of one person need not be frames of one scene."""
-    frames = []
-    for upload in uploads:
+
+    def of_one(upload: Upload) -> Floats:
         try:
             faces = limen.observe([upload], recipe, Options(crops="none")).faces
-            frames.append(one_usable_face(faces).features)
+            return one_usable_face(faces).features
         except FAULTS_OF_ONE_FILE as error:
             cause = error.detail.partition(" Pick one")[0]
             error.detail = f"{upload.filename} in `{side}`: {cause}"
             raise
-    return np.concatenate(frames)
+
+    return np.concatenate(limen.each(of_one, uploads))

@@ -62,6 +62,7 @@ class WorkerPool:
         niceness: int = 0,
     ) -> None:
         """A task gets `lone_cores` if it is the only one when it starts, and else one."""
+        self.size = size
         self._lone_cores = lone_cores
         self._niceness = niceness
         self._settings = settings

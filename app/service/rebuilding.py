@@ -9,7 +9,9 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection
 
+from app.arrays import Floats
 from app.errors import Unavailable
+from app.faces.observed import Crop
 from app.matching.space import Space
 from app.options import Recipe
 from app.service import templating
@@ -18,7 +20,7 @@ from app.service.context import Limen
 from app.store import galleries, samples, subjects, templates
 from app.store.galleries import GalleryRow, model_name
 
-OWNERS_A_BATCH = 16
+OWNERS_A_BATCH = 32
 REQUEST_PATIENCE_S = 5
 
 
@@ -100,18 +102,18 @@ def _rebuild(limen: Limen, gallery: GalleryRow, owners: list[str | None]) -> Non
     model = model_name(recipe, space.version)
     with limen.database.read() as connection:
         crops = {owner: samples.crops(connection, gallery.id, owner) for owner in owners}
-    described = {
-        owner: dict(zip(owned, limen.describe(list(owned.values()), recipe), strict=True))
-        for owner, owned in crops.items()
-        if owned
-    }
+
+    def describe(owned: dict[str, Crop]) -> dict[str, Floats]:
+        return dict(zip(owned, limen.describe(list(owned.values()), recipe), strict=True))
+
+    described = dict(zip(crops, limen.each(describe, crops.values()), strict=True))
     with limen.database.write() as connection:
         latest = galleries.current(connection, gallery.id, lock=True)
         if (latest.model, latest.next_recipe) != (gallery.model, gallery.next_recipe):
             return
         for owner, features in described.items():
             present = {row["id"] for row in samples.summaries(connection, gallery.id, owner)}
-            if present != features.keys():
+            if not features or present != features.keys():
                 continue  # It changed meanwhile, and a later pass takes it.
             samples.delete_features(connection, gallery.id, owner, but=gallery.model)
             samples.insert_features(connection, model, features)

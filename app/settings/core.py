@@ -10,6 +10,7 @@ from dotenv import dotenv_values
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import SettingsConfigDict
 
+from app.concurrency import usable_cores
 from app.errors import InvalidInput
 from app.media.info import MediaLimits
 from app.settings.integrations import IntegrationSettings
@@ -17,10 +18,6 @@ from app.settings.integrations import IntegrationSettings
 PREFIX = "LIMEN_"
 ENV_FILE_ENCODING = "utf-8-sig"
 READ_BY_TESTS = {"LIMEN_TEST_DATA", "LIMEN_TEST_DATABASE_URL"}
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Settings(IntegrationSettings):

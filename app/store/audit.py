@@ -26,6 +26,7 @@ table = Table(
     Index(None, "gallery", "id"),
     Index(None, "key_id", "id"),
     Index(None, "action", "id"),
+    Index(None, "input_sha256", "id"),
 )
 
 # Repeats `subject_ids` in a form that both databases can index.

@@ -14,6 +14,7 @@ from sqlalchemy import (
     LargeBinary,
     Table,
     Text,
+    bindparam,
     exists,
     select,
 )
@@ -45,6 +46,7 @@ table = Table(
     Index(None, "gallery_id", "seen_at", "id"),
     Index(None, "gallery_id", "review", "seen_at", "id"),
     Index(None, "gallery_id", "source", "seen_at", "id"),
+    Index(None, "gallery_id", "reference", "seen_at", "id"),
     Index(None, "subject_id", "gallery_id", "seen_at", "id"),
     Index(None, "gallery_id", "created_at"),
 )
@@ -59,6 +61,7 @@ crops = Table(
 )
 
 _insert, _insert_crop = table.insert(), crops.insert()
+_crop = select(crops.c.jpeg, crops.c.points).where(crops.c.sighting_id == bindparam("sighting_id"))
 _described = select(
     table,
     subjects.table.c.external_id,
@@ -112,8 +115,7 @@ def page(
 
 
 def crop(connection: Connection, sighting_id: str) -> Crop:
-    query = select(crops.c.jpeg, crops.c.points).where(crops.c.sighting_id == sighting_id)
-    row = connection.execute(query).first()
+    row = connection.execute(_crop, {"sighting_id": sighting_id}).first()
     if row is None:
         raise NotFound(
             "image_gone", "This sighting's image was deleted, as it may show a stranger."

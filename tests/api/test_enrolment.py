@@ -24,6 +24,12 @@ def test_two_people_are_refused_with_both_boxes_unless_one_is_picked(api, galler
     assert api.named(gallery, photo("ada", 2)) == []
 
 
+def test_many_files_at_once_each_keep_their_own_result(api, gallery):
+    files = [blank() if n % 7 == 3 else photo("ada", n % 4) + bytes(n) for n in range(20)]
+    results = api.upload(f"{gallery}/enrol", *files, subject="ada").json()["files"]
+    assert [n for n, result in enumerate(results) if result["error"]] == [3, 10, 17]
+
+
 @pytest.mark.parametrize(
     ("box", "code"),
     [("0,0,5,5", "no_face_there"), ("0,0,480,280", "several_faces"), ("1,2", "invalid_request")],

@@ -11,7 +11,8 @@ from app.faces.glimpse import Glimpse
 from app.media.files import open_media
 from app.media.frame import Frame
 from app.options import Options, Recipe
-from tests.corpus import orl_faces, shared_data, write_clip
+from app.pipeline import Observer
+from tests.corpus import models_dir, orl_faces, shared_data, write_clip
 from tests.pictures import photo, scene
 
 
@@ -87,6 +88,16 @@ def test_early_looks_share_the_false_match_rate(built_in, tmp_path):
         (8, True),
     ]
     assert 0.5 < sum(face.rate_share for face in faces) <= 1
+
+
+def test_a_clip_gives_the_same_faces_on_one_core_and_on_several(with_models, tmp_path):
+    frames = [stage(("ada", 170), ("bob", x)) for x in range(0, 340, 10)]
+    task = [write_clip(tmp_path / "a.mp4", frames, 15)], Recipe("yunet", "neural"), Options()
+    alone = with_models.observe(*task).faces
+    staged = Observer(models_dir(), with_models.limits, cores=2).observe(*task).faces
+    assert len(alone) == 2 and [face.path for face in staged] == [face.path for face in alone]
+    for one, other in zip(alone, staged, strict=True):
+        assert [view.time_s for view in one.views] == [view.time_s for view in other.views]
 
 
 def test_a_zone_and_a_least_size_leave_faces_out(built_in):

@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from app.api.guard import EVERY_ROLE, allow, guarded_router
-from app.api.parameters import Acting, Paging, Service, binary, csv_file
+from app.api.parameters import Acting, Paging, Service, attachment, binary
 from app.service import exports, keys
 from app.service.schemas.access import AuditEntry, Caller, IssuedKey, Key, NewKey
 from app.service.schemas.common import GalleryName, Input, Moment, OpaqueId, Page, Text
@@ -62,4 +62,6 @@ def list_audit_entries(
 def export_audit_entries(
     query: Annotated[AuditFilters, Query()], limen: Service, actor: Acting
 ) -> Response:
-    return csv_file("audit.csv", exports.audit_csv(limen, actor, **query.model_dump()))
+    return attachment(
+        "audit.csv", exports.audit_csv(limen, actor, **query.model_dump()), "text/csv"
+    )

@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from app.api.guard import allow, guarded_router
-from app.api.parameters import Acting, Paging, Service, binary, csv_file, jpeg
+from app.api.parameters import Acting, Paging, Service, attachment, binary, jpeg
 from app.service import exports, sightings
 from app.service.schemas.common import GalleryName, Input, Moment, OpaqueId, Page, Text
 from app.service.schemas.sightings import KeptDecision, NewReview, ReviewState, Sighting
@@ -42,7 +42,7 @@ def export_sightings(
     gallery: GalleryName, query: Annotated[SightingFilters, Query()], limen: Service, actor: Acting
 ) -> Response:
     text = exports.sightings_csv(limen, actor, gallery, **query.model_dump())
-    return csv_file(f"{gallery}-sightings.csv", text)
+    return attachment(f"{gallery}-sightings.csv", text, "text/csv")
 
 
 @router.get("/sightings/{sighting_id}", openapi_extra=REVIEWERS)

@@ -71,7 +71,7 @@ def export_subject(
 ) -> Response:
     """Everything held on the subject: `subject.json`, and the images of samples and sightings."""
     archive = exports.subject_archive(limen, actor, gallery, subject_id)
-    return Response(archive, headers=attachment(f"{subject_id}.zip"), media_type="application/zip")
+    return attachment(f"{subject_id}.zip", archive, "application/zip")
 
 
 @router.get("/{subject_id}/samples", openapi_extra=READERS)
