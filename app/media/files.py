@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from typing import BinaryIO
 
 import av
+from av.container import InputContainer
 
 from app.errors import InvalidInput, LimenError, UnsupportedMedia
 from app.media.clip import Clip
 from app.media.frame import Media
-from app.media.image import Source, Stills, upright_size
+from app.media.image import Source, Stills, in_burst, upright_size
 from app.media.info import MediaLimits
 
 # Only demuxers that read the file itself: a playlist must not open other files or URLs.
@@ -33,11 +34,24 @@ def open_media(
     sources: Sequence[Source], limits: MediaLimits, threads: int = 1, start_s: float = 0
 ) -> Iterator[Media]:
     """One picture, one clip, or a burst of pictures."""
-    sizes = [upright_size(source, limits) for source in sources]
-    if None not in sizes:
-        yield Stills(sources, [size for size in sizes if size])
-        return
-    source = sources[sizes.index(None)]
+    sizes = []
+    for number, source in enumerate(sources):
+        with in_burst(number, len(sources)):
+            if size := upright_size(source, limits):
+                sizes.append(size)
+                continue
+            with _open_container(source) as container:
+                if len(sources) > 1:
+                    raise InvalidInput(
+                        "mixed_media", "Send one clip alone, or only pictures to make a burst."
+                    )
+                yield Clip(container, limits, threads, start_s)
+                return
+    yield Stills(sources, sizes)
+
+
+@contextmanager
+def _open_container(source: Source) -> Iterator[InputContainer]:
     with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
         # Without a name to go by, FFmpeg judges by content alone.
         unnamed = _Unnamed(file)
@@ -46,11 +60,7 @@ def open_media(
         except (av.FFmpegError, OSError) as error:
             raise _refusal(file) from error
         with container:
-            if len(sources) > 1:
-                raise InvalidInput(
-                    "mixed_media", "Send one clip alone, or only pictures to make a burst."
-                )
-            yield Clip(container, limits, threads, start_s)
+            yield container
 
 
 class _Unnamed:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pi_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from app.arrays import Pixels
-from app.errors import InvalidInput, TooLarge
+from app.errors import InvalidInput, LimenError, TooLarge
 from app.media.frame import Frame
 from app.media.info import MediaInfo, MediaLimits
 
@@ -44,7 +45,20 @@ class Stills:
 
     def frames(self) -> Iterator[Frame]:
         for number, (source, size) in enumerate(zip(self._sources, self._sizes, strict=True)):
-            yield Frame(round(number * BURST_STEP_S, 3), *size, partial(_decode, source))
+            decode = in_burst(number, len(self._sources))(partial(_decode, source))
+            yield Frame(round(number * BURST_STEP_S, 3), *size, decode)
+
+
+@contextmanager
+def in_burst(number: int, count: int) -> Iterator[None]:
+    """Makes an error say which of several files caused it."""
+    try:
+        yield
+    except LimenError as error:
+        if count == 1:
+            raise
+        detail = f"File {number + 1} of {count}: {error.detail}"
+        raise type(error)(error.code, detail, **error.extra) from error
 
 
 def upright_size(source: Source, limits: MediaLimits) -> tuple[int, int] | None:

@@ -48,6 +48,18 @@ def test_a_burst_is_one_track(api, staff):
     assert [face["subject"]["name"] for face in reply["faces"]] == ["Ada"]
 
 
+@pytest.mark.parametrize(
+    ("bad", "code"),
+    [(b"", "empty_file"), (b"%PDF-1.4", "unsupported_media"), (None, "damaged_media")],
+)
+def test_an_error_in_a_burst_says_which_file(api, staff, bad, code):
+    good = photo("ada", 2)
+    bad = good[: len(good) // 2] if bad is None else bad
+    problem = api.upload(f"{staff}/identify", good, bad, good).json()
+    assert problem["code"] == code and problem["detail"].startswith("File 2 of 3: The ")
+    assert api.upload(f"{staff}/identify", bad).json()["detail"].startswith("The ")
+
+
 def test_a_large_upload_is_spooled_and_gone_afterwards(server, api, staff):
     assert api.named(staff, photo("ada", 2) + bytes(6_000_000)) == ["ada"]
     assert [file.name for file in server.data_dir.glob("uploads/*/*")] == ["alive"]
