@@ -10,12 +10,11 @@ from app.faces.box import Box
 from app.faces.observed import Crop, ObservedFace
 from app.service.actor import Actor
 from app.service.context import Limen
-from app.service.schemas.identification import Face, Search
+from app.service.schemas.identification import KEPT, Face, Search
 from app.store import events, sightings, subjects
 from app.store.galleries import GalleryRow
 from app.store.schema import new_id, now
 
-KEPT = ("match", "possible")
 OUTCOMES = ("match", "possible", "unknown", "unusable")
 """A search's outcome is the first of these that any face has."""
 
@@ -59,7 +58,7 @@ def record_identification(
         action,
         gallery,
         entry_id=search.id,
-        subject_ids=[_about(face) for face in faces if face.decision in KEPT],
+        subject_ids=[face.about for face in faces if face.about],
         outcome=next((outcome for outcome in OUTCOMES if outcome in decisions), "no_face"),
         input_sha256=input_sha256,
         method=search.method,
@@ -72,29 +71,25 @@ def record_identification(
         limen.metrics.faces.labels(one.face.decision).inc()
         if one.face.decision in KEPT:
             _keep(limen, connection, gallery, search, one, moment)
-    usable = [face for face in faces if face.decision != "unusable"]
-    events.insert(connection, [_event(gallery, search, face, moment, live) for face in usable])
+    told = [face for face in faces if search.announce and face.decision != "unusable"]
+    events.insert(connection, [_event(gallery, search, face, moment, live) for face in told])
 
 
 def refresh_names(connection: Connection, faces: Sequence[Face]) -> None:
     """Give each subject its present name, and leave out any that was erased since the search."""
     present = subjects.hold(connection, {c.subject.id for f in faces for c in f.candidates})
     for face in faces:
-        if face.decision in KEPT and _about(face) not in present:
+        if face.about and face.about not in present:
             face.decision, face.subject = "unknown", None
         face.candidates = [c for c in face.candidates if c.subject.id in present]
-        for subject in filter(None, [face.subject, *(c.subject for c in face.candidates)]):
+        for subject in face.subjects():
             subject.name = present[subject.id]["name"]
             subject.external_id = present[subject.id]["external_id"]
 
 
-def _about(face: Face) -> str:
-    return (face.subject or face.candidates[0].subject).id
-
-
 def _logged(face: Face) -> dict[str, object]:
     facts = face.model_dump(include={"id", "decision", "distance", "confidence", "thresholds"})
-    return facts | {"subject_id": _about(face) if face.decision in KEPT else None}
+    return facts | {"subject_id": face.about}
 
 
 def _seen_at(search: Search, face: Face, moment: datetime) -> datetime:
@@ -115,7 +110,7 @@ def _event(
         "id": new_id(),
         "face_id": face.id,
         "gallery_id": gallery.id,
-        "subject_id": _about(face) if face.decision in KEPT else None,
+        "subject_id": face.about,
         "camera_id": live.camera_id if live else None,
         "decision": face.decision,
         "source": search.source,
@@ -139,7 +134,7 @@ def _keep(
     values = {
         "id": face.id,
         "gallery_id": gallery.id,
-        "subject_id": _about(face),
+        "subject_id": face.about,
         "identification_id": search.id,
         "decision": face.decision,
         "source": search.source,

@@ -13,7 +13,7 @@ from app.service.schemas.identification import Identification, SearchOptions
 from app.store import replies
 
 
-def _hash(*parts: object) -> str:
+def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
@@ -28,7 +28,7 @@ class Attempt:
         cls, actor: Actor, idempotency_key: str, options: SearchOptions, *request: object
     ) -> "Attempt":
         fields = options.model_dump_json(include=set(SearchOptions.model_fields))
-        return cls(_hash(actor.id, idempotency_key), _hash(fields, *request), options)
+        return cls(digest(actor.id, idempotency_key), digest(fields, *request), options)
 
     def first_answer(self, limen: Limen) -> Identification | None:
         with limen.database.read() as connection:
@@ -45,10 +45,6 @@ class Attempt:
         return answer
 
     def remember(self, connection: Connection, answer: Identification) -> None:
-        """Without names, so that erasing a subject need not look here."""
-        body = answer.model_dump(mode="json", exclude={"reference"})
-        for face in body["faces"]:
-            for subject in [face["subject"], *(c["subject"] for c in face["candidates"])]:
-                if subject:
-                    subject.update(name="", external_id="")
+        nameless = answer.model_copy(update={"faces": [face.nameless() for face in answer.faces]})
+        body = nameless.model_dump(mode="json", exclude={"reference"})
         replies.insert(connection, self.id, self.fingerprint, body)

@@ -3,7 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.corpus import write_clip
-from tests.pictures import BACKGROUND, HEIGHT, WIDTH, scene
+from tests.pictures import BACKGROUND, HEIGHT, WIDTH, photo, scene
 
 
 def ada_then_bob(path, **encoding):
@@ -46,6 +46,14 @@ def test_a_track_seeks_the_clip_to_its_face(console, staff, tmp_path, name, muxi
         expect(page.locator(".verdict[open] .dot.within")).to_have_count(1)
     console.click("Play")
     expect(box).to_have_text(["Bob"])
+
+
+def test_a_photo_that_is_tried_opens_no_door(console, api, staff):
+    page = console.sign_in(path="try").page
+    console.drop(".dropzone", ada=photo("ada", 0))
+    expect(page.locator(".box:visible")).to_have_text(["Ada"])
+    assert [seen["source"] for seen in api.items(f"{staff}/sightings")] == ["console"]
+    assert api.items("/v1/events", gallery=staff.rsplit("/")[-1]) == []
 
 
 def test_a_clip_that_the_browser_cannot_play_still_gives_its_tracks(console, staff, tmp_path):

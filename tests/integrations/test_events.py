@@ -47,6 +47,14 @@ def test_a_retried_request_and_a_job_each_give_one_event(api, staff, tmp_path):
         assert [face["subject"]["name"] for face in stream.wait_for(2)] == ["Ada", "Bob"]
 
 
+def test_an_unannounced_search_is_recorded_but_makes_no_event(api, staff, tmp_path):
+    api.faces(staff, photo("ada", 2), announce=False)
+    fields = {"kind": "identify", "gallery": name_of(staff), "announce": False}
+    api.upload("/v1/jobs", clip(tmp_path / "bob.mp4", "bob"), **fields).raise_for_status()
+    eventually(lambda: len(api.items(f"{staff}/sightings")) == 2, 60)
+    assert api.items("/v1/events", gallery=name_of(staff)) == []
+
+
 def test_a_stream_resumes_with_nothing_lost_or_repeated(api, staff):
     with EventStream(api, gallery=name_of(staff)) as first, ThreadPoolExecutor(4) as pool:
         searches = [pool.submit(api.faces, staff, photo("ada", 2)) for _ in range(16)]

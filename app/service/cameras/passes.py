@@ -90,7 +90,7 @@ class Passes:
         before = track.named
         track.look = look
         # A look that merely falls short of a name already earned does not take it back.
-        if not (before and face.decision == "possible" and _about(face) == before):
+        if not (before and face.decision == "possible" and face.about == before):
             track.face, track.crop_from = face, look
         if before and track.named != before:
             self._give_up_pass(track, before)
@@ -138,7 +138,7 @@ class Passes:
         ongoing.last_seen = max(ongoing.last_seen, track.last_seen)
 
     def _tell(self, track: Track, face: Face, announce: Announce) -> None:
-        decision = face.decision, _about(face)
+        decision = face.decision, face.about
         if decision == track.told:
             return
         if face.decision != "match" and not track.may_go_unnamed:
@@ -159,7 +159,3 @@ class Passes:
             for subject_id, one in self._passes.items()
             if subject_id in claimed or now - one.last_seen < self.cooldown_s + RIVALS_KEPT_S
         }
-
-
-def _about(face: Face) -> str | None:
-    return None if face.decision == "unknown" else face.candidates[0].subject.id

@@ -1,6 +1,5 @@
 """Takes a job in. Once it is acknowledged, its row and its upload are on the disk."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
@@ -14,6 +13,7 @@ from app.service.galleries import next_recipe
 from app.service.jobs.archive import open_archive
 from app.service.jobs.managing import described
 from app.service.judging import scoring_for
+from app.service.retries import digest
 from app.service.schemas.galleries import GalleryChanges
 from app.service.schemas.jobs import OPTIONS_OF, Job, JobKind, NewJob
 from app.service.uploads import Upload, joint_sha256
@@ -40,8 +40,8 @@ def submit(
         gallery = galleries.named(connection, new.gallery)
     options = new.model_dump(mode="json", include=OPTIONS_OF[new.kind])
     hashes = {field: [upload.sha256 for upload in files] for field, files in uploads.items()}
-    idempotency = _hash(actor.id, idempotency_key) if idempotency_key else None
-    fingerprint = _hash(new.kind, gallery.id, options, hashes)
+    idempotency = digest(actor.id, idempotency_key) if idempotency_key else None
+    fingerprint = digest(new.kind, gallery.id, options, hashes)
     if earlier := _earlier(limen, idempotency, fingerprint):
         return earlier
 
@@ -98,10 +98,6 @@ def _insert(
         input_sha256=sha256,
         kind=row["kind"],
     )
-
-
-def _hash(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def _earlier(limen: Limen, idempotency: str | None, fingerprint: str) -> Job | None:

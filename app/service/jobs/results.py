@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from app.service.enrolment import matches_other
-from app.service.recording import KEPT, refresh_names
+from app.service.recording import refresh_names
 from app.service.schemas.common import SubjectRef
 from app.service.schemas.identification import Face
 from app.service.schemas.jobs import JobResult
@@ -14,22 +14,16 @@ from app.service.schemas.subjects import FileResult
 from app.store import subjects
 from app.store.paging import Record
 
-NAMELESS = {"name": "", "external_id": ""}
-
 
 def face_row(face: Face) -> dict[str, Any]:
-    body = face.model_dump(mode="json")
-    named = list(filter(None, [body["subject"], *(c["subject"] for c in body["candidates"])]))
-    for subject in named:
-        subject.update(NAMELESS)
-    subject_id = named[0]["id"] if face.decision in KEPT else None
-    return {"subject_id": subject_id, "person": None, "body": {"face": body}}
+    body = face.nameless().model_dump(mode="json")
+    return {"subject_id": face.about, "person": None, "body": {"face": body}}
 
 
 def file_row(file: FileResult, person: str | None, subject_id: str | None) -> dict[str, Any]:
     body = file.model_dump(mode="json")
     if file.error and file.error.subject:
-        body["error"]["subject"].update(NAMELESS)
+        body["error"]["subject"].update(name="", external_id="")
         body["error"]["detail"] = "The face matched a subject that has since been erased."
     return {"subject_id": subject_id, "person": person, "body": {"file": body}}
 

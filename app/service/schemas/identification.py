@@ -9,6 +9,9 @@ from app.media.info import MediaKind
 from app.options import DetectorName, FrameSelection, Options
 from app.service.schemas.common import FaceBox, Input, Moment, Output, SubjectRef, Text
 
+KEPT = ("match", "possible")
+"""The decisions that make a sighting."""
+
 
 class FrameOptions(Input):
     frame_selection: FrameSelection = "quality"
@@ -37,6 +40,8 @@ class SearchOptions(FrameOptions):
     """When the media starts. By default, now."""
     reference: Text | None = None
     """Your own id for this piece of media."""
+    announce: bool = True
+    """False for a trial: it is recorded, but makes no event, so no webhook or MQTT message."""
 
 
 class Media(Output):
@@ -117,6 +122,23 @@ class Face(DetectedFace):
     candidates: list[Candidate]
     """The nearest subjects, best first, whatever the decision. Never a reason to name anyone."""
 
+    @property
+    def about(self) -> str | None:
+        """The id of the subject whom a `match` or a `possible` concerns."""
+        if self.decision not in KEPT:
+            return None
+        return (self.subject or self.candidates[0].subject).id
+
+    def nameless(self) -> Self:
+        """As it is stored, so that erasing a subject need not look for it."""
+        copy = self.model_copy(deep=True)
+        for subject in copy.subjects():
+            subject.name = subject.external_id = ""
+        return copy
+
+    def subjects(self) -> list[SubjectRef]:
+        return list(filter(None, [self.subject, *(one.subject for one in self.candidates)]))
+
 
 class Search(Output):
     """The options in force."""
@@ -134,6 +156,7 @@ class Search(Output):
     source: str | None
     captured_at: datetime | None
     reference: str | None
+    announce: bool = True
     media: Media
 
 

@@ -59,10 +59,11 @@ export function tryOut(pageSignal, invitation, onAnswer) {
     zone.classList.remove("large");
     if (others.length) return fill(result, failure(new Error("Drop one file at a time.")));
     fill(result, loading(`Searching ${file.name}…`));
+    const fields = { files: file, paths: true, source: "console", announce: false };
     try {
       const [shown, reply] = await Promise.all([
         openMedia(file, signal),
-        upload(inGallery("identify"), { files: file, paths: true, source: "console" }, signal),
+        upload(inGallery("identify"), fields, signal),
       ]);
       signal.throwIfAborted();
       fill(result, answer(file, shown, reply, signal));
@@ -72,7 +73,7 @@ export function tryOut(pageSignal, invitation, onAnswer) {
     }
   }
 
-  const hint = "Or click to choose. This is a real search: it is recorded, and sent to webhooks.";
+  const hint = "Or click to choose. The search is recorded, but not sent to webhooks or MQTT.";
   const zone = dropzone(invitation, hint, identify, { multiple: false });
   zone.classList.add("large");
   return takeDrops(h("div.stack", zone, result), identify);
