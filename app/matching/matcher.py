@@ -48,12 +48,7 @@ class Matcher:
 
     def search(self, face: ObservedFace, scoring: Scoring, without: int | None = None) -> Verdict:
         """`without` leaves one template out, which makes a stranger of its subject."""
-        ids = []
-        if face.usable:
-            features = face.features
-            queries = self.space.mean(features)[None] if scoring.method == "average" else features
-            ids = self.index.shortlist(queries, max(_SHORTLIST, scoring.top_k + 1))
-        templates = self.load([id_ for id_ in ids if id_ != without]) if ids else {}
+        templates = self._shortlisted(face, scoring, without)
         return self.judge(face, templates, scoring, len(self.index) - (without is not None))
 
     def verify(self, face: ObservedFace, template_id: int, scoring: Scoring) -> Verdict:
@@ -71,12 +66,15 @@ class Matcher:
         self, face: ObservedFace, own: Template | None, own_id: int | None
     ) -> Conflict | None:
         """Whether enrolling this face under a subject, whose template is `own`, looks a mistake."""
-        to_own = np.inf
-        if own:
-            to_own = float(Lineup(self.cohort, [own], "means").overall([face])[0, 0])
-        other = self.search(face, Scoring("average"), without=own_id)
-        if other.distance is not None and other.distance <= min(other.thresholds.distance, to_own):
-            return Conflict("other_subject", other.candidates[0].template_id)
+        to_own = self._least_distance(face, [own] if own else [])
+        scoring, subjects = Scoring("average"), len(self.index) - (own_id is not None)
+        others = self._shortlisted(face, scoring, own_id)
+        # The gallery's own evidence can only tighten this, and is costly while the gallery grows.
+        loosest = Evidence(self.space, "means", self.policy, [], Pairing(), subjects).thresholds()
+        if round(self._least_distance(face, list(others.values())), 4) <= loosest.distance:
+            other = self.judge(face, others, scoring, subjects)
+            if (nearest := other.candidates[0]).distance <= min(other.thresholds.distance, to_own):
+                return Conflict("other_subject", nearest.template_id)
         if own and to_own > self.space.tables["means"].clearly_other:
             return Conflict("not_this_subject", own_id)
         return None
@@ -151,6 +149,21 @@ class Matcher:
         verdict = decide(candidates[0], thresholds, evidence.may_match)
         raw_distance = round(float(distances.raw[ranking[0]]), 4)
         return replace(verdict, raw_distance=raw_distance, candidates=candidates[: scoring.top_k])
+
+    def _shortlisted(
+        self, face: ObservedFace, scoring: Scoring, without: int | None
+    ) -> Mapping[int, Template]:
+        if not face.usable:
+            return {}
+        features = face.features
+        queries = self.space.mean(features)[None] if scoring.method == "average" else features
+        ids = self.index.shortlist(queries, max(_SHORTLIST, scoring.top_k + 1))
+        return self.load([id_ for id_ in ids if id_ != without]) if ids else {}
+
+    def _least_distance(self, face: ObservedFace, templates: Sequence[Template]) -> float:
+        if not templates:
+            return np.inf
+        return float(Lineup(self.cohort, templates, "means").overall([face]).min())
 
     def _evidence(
         self, measure: Measure, averaged_probe: bool, pairing: Pairing, subjects: int

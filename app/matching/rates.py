@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from statistics import NormalDist
 from typing import Any
@@ -23,9 +24,13 @@ class Tail:
     """Falling."""
     deviations: tuple[float, ...]
 
+    @cached_property
+    def _quantiles(self) -> list[float]:
+        return [-NormalDist().inv_cdf(rate) for rate in self.rates]
+
     def at(self, rate: float) -> float:
         """The tail is nearly straight against normal quantiles, and is extended that way."""
-        *known, wanted = (-NormalDist().inv_cdf(each) for each in (*self.rates, rate))
+        known, wanted = self._quantiles, -NormalDist().inv_cdf(rate)
         slope = (self.deviations[-1] - self.deviations[-2]) / (known[-1] - known[-2])
         beyond = slope * max(wanted - known[-1], 0)
         return float(np.interp(wanted, known, self.deviations)) + beyond
