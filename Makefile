@@ -21,7 +21,9 @@ lint: $(VENV)/dev.stamp
 	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
 
 bench: $(VENV)/bench.stamp  ## Needs LIMEN_TEST_DATA, LIMEN_MODELS_DIR and a quiet machine
-	for name in speed search pipeline large_gallery chores cameras; do \
+	for name in speed "speed door quiet stills enrol --float32" precision search pipeline \
+	  large_gallery chores cameras "cameras --float32"; do \
+	  echo "== $$name"; \
 	  env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks.$$name || exit; \
 	done
 

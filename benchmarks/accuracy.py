@@ -200,10 +200,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="|".join(ROWS))
     parser.add_argument("--tier", choices=TIERS, default="neural")
+    parser.add_argument("--float32", action="store_true", help="on a CPU that has bf16")
     arguments = parser.parse_args()
     descriptor, models_dir = TIERS[arguments.tier]
     for row in arguments.rows or ROWS:
         with tempfile.TemporaryDirectory() as folder:
             package_without(row, Path(folder))
-            with Server(folder, models_dir=models_dir) as server:
+            with Server(folder, models_dir=models_dir, float32=arguments.float32) as server:
                 ROWS[row](server.api, descriptor)

@@ -1,14 +1,14 @@
 """Live cameras over RTSP: how soon is a person named, and how many cameras does the machine hold?
 
-    python -m benchmarks.cameras [COUNT...]
+    python -m benchmarks.cameras [COUNT...] [--float32]
 
 It needs LIMEN_TEST_DATA, LIMEN_MODELS_DIR and GStreamer's RTSP server, which shares the cores.
 A delay runs from when a person's face is first usable in the stream to when an event stream's
 client has their name. The busy cameras all show the same crowd at the same time.
 """
 
+import argparse
 import statistics
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -122,12 +122,12 @@ def watch(server, gallery, clips, usable_s, lead_in_s):
     return {person for _, person in named}
 
 
-def main(counts):
+def main(counts, float32):
     folder = shared_data("chokepoint")
     door = folder / "door.mp4"
     with (
         tempfile.TemporaryDirectory() as scratch,
-        Server(scratch, models_dir=models_dir()) as server,
+        Server(scratch, models_dir=models_dir(), float32=float32) as server,
     ):
         path = server.api.new_gallery(name="door")
         enrolled = enrol_door(server.api, path, folder)
@@ -148,4 +148,7 @@ def main(counts):
 
 
 if __name__ == "__main__":
-    main([int(count) for count in sys.argv[1:]] or [4, 8, 12, 16])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("counts", nargs="*", type=int, default=[4, 8, 12, 16])
+    parser.add_argument("--float32", action="store_true", help="on a CPU that has bf16")
+    main(**vars(parser.parse_args()))

@@ -204,19 +204,25 @@ def stills(server):
 
 def enrol(server):
     """1,000 LFW photos, cut to their middle so that bystanders do not get them refused."""
-    folder, people = server.folder / "people", {}
-    for take in LFW.role("gallery"):
-        (folder / take.person).mkdir(parents=True)
-        people[take.person] = jpeg(take.pictures()[0][25:225, 55:195])
-        (folder / take.person / "1.jpg").write_bytes(people[take.person])
-    results = []
-    limen_s = seconds(lambda: results.append(server.run("enrol", "many", folder).stdout))
+    middles = {take.person: take.pictures()[0][25:225, 55:195] for take in LFW.role("gallery")}
+    for size in ((140, 200), (630, 900), (1120, 1600)):
+        people = {who: jpeg(cv2.resize(middle, size), 90) for who, middle in middles.items()}
+        server.restart()  # so that each size pays for starting the workers
+        enrol_folder(server, "{}x{}".format(*size), people)
+
+
+def enrol_folder(server, name, people):
+    folder, results = server.folder / name, []
+    for person, content in people.items():
+        (folder / person).mkdir(parents=True)
+        (folder / person / "1.jpg").write_bytes(content)
+    limen_s = seconds(lambda: results.append(server.run("enrol", name, folder).stdout))
     shutil.rmtree(folder)
     with peers("recipe", {}, CORES) as several:
         senders = [lambda one, p=p: p.send_file("/enrol", one[1], subject=one[0]) for p in several]
         recipe_s = len(people) / per_second(senders, people.items())
-    print(f"Enrolling 1,000: {limen_s:.1f} s, recipe {recipe_s:.1f} s: {recipe_s / limen_s:.2f}x")
-    print(f"  {results[0].splitlines()[-1]}")
+    print(f"Enrolling {name}: {limen_s:.1f} s, recipe {recipe_s:.1f} s: {recipe_s / limen_s:.2f}x")
+    print(f"  {results[0].splitlines()[-1]}", flush=True)
 
 
 def strangers(_server):
@@ -252,6 +258,7 @@ if __name__ == "__main__":
     parser.add_argument("--float32", action="store_true", help="on a CPU that has bf16")
     arguments = parser.parse_args()
     settings = {"models_dir": os.environ["LIMEN_MODELS_DIR"], "float32": arguments.float32}
+    settings["job_niceness"] = None  # the default, which tests change
     for part in arguments.parts or PARTS:
         with tempfile.TemporaryDirectory() as scratch, Server(scratch, **settings) as running:
             PARTS[part](running)

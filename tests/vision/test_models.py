@@ -13,6 +13,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 from app import models
 from app.errors import Unavailable
+from app.options import Options, Recipe
+from app.pipeline import Observer
 from tests.corpus import jpeg, models_dir
 from tests.pictures import orl_scene
 from tests.serving import Server
@@ -68,6 +70,14 @@ def write_own_model(path):
         [numpy_helper.from_array(kernels, "kernels")],
     )
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), path)
+
+
+def test_features_in_the_fastest_precision_match_those_in_float32(with_models):
+    exact = Observer(models_dir(), with_models.limits, float32=True)
+    for person in range(1, 41, 4):
+        task = [jpeg(orl_scene(person, 0))], Recipe("yunet", "neural"), Options()
+        [fast], [slow] = with_models.observe(*task).faces, exact.observe(*task).faces
+        assert np.vdot(fast.features, slow.features) > 0.99
 
 
 def test_an_operators_model_names_nobody_until_it_is_calibrated(tmp_path):
