@@ -7,4 +7,3 @@ Pixels = NDArray[np.uint8]
 """(height, width, 3) in BGR order, or (height, width) where grey is stated."""
 
 Floats = NDArray[np.float32]
-Ids = NDArray[np.int64]

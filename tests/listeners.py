@@ -30,7 +30,6 @@ class EventStream:
         request = api.build_request("GET", "/v1/events/stream", params=query, headers=headers)
         self._reply = api.send(request, stream=True).raise_for_status()
         self.events = []
-        self.last_id = None
         self.ended = threading.Event()
         threading.Thread(target=self._read, daemon=True).start()
 
@@ -38,9 +37,7 @@ class EventStream:
         with suppress(httpx.TransportError, httpx.StreamError):
             for line in self._reply.iter_lines():
                 field, _, value = line.partition(": ")
-                if field == "id":
-                    self.last_id = value
-                elif field == "data":
+                if field == "data":
                     self.events.append(json.loads(value) | {"arrived": time.time()})
         self._reply.close()
         self.ended.set()

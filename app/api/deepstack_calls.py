@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from app.api import bodies
 from app.api.admission import Admission
-from app.api.guard import allow, authorise
+from app.api.guard import allow, authorise, bearer_secret
 from app.api.multipart import MAX_FIELD_BYTES, ReceivedFile
 from app.errors import InvalidInput, Unauthenticated
 from app.service import keys, logs
@@ -99,10 +99,8 @@ async def _read(request: Request, limen: Limen) -> AsyncIterator[Call]:
 
 
 async def _caller(request: Request, limen: Limen, call: Call) -> Actor:
-    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-    secret = call.fields.get("api_key") or (bearer if scheme.lower() == "bearer" else "")
     request_id = logs.request_id.get()
-    if secret := secret.strip():
+    if secret := call.fields.get("api_key", "").strip() or bearer_secret(request):
         return await run_in_threadpool(keys.authenticate, limen, secret, request_id)
     # A browser names an origin, and any web page can make one post a form from a listed address.
     if "origin" not in request.headers and _is_listed(request, limen):

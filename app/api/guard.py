@@ -74,9 +74,14 @@ class GuardedRoute(APIRoute):
         return {name for name, field in form.model_fields.items() if field.annotation in kinds}
 
 
-async def _authenticate(limen: Limen, request: Request) -> Actor:
+def bearer_secret(request: Request) -> str:
+    """Empty if there is none."""
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not (secret := secret.strip()):
+    return secret.strip() if scheme.lower() == "bearer" else ""
+
+
+async def _authenticate(limen: Limen, request: Request) -> Actor:
+    if not (secret := bearer_secret(request)):
         raise Unauthenticated("missing_key", "Send a key in the header: Authorization: Bearer KEY")
     request_id = logs.request_id.get()
     return keys.as_admin(limen, secret, request_id) or await run_in_threadpool(

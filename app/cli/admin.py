@@ -111,10 +111,6 @@ def show_admin_key() -> None:
     """Print the admin key of the service on this machine."""
     from app.settings import load_settings
 
-    settings = load_settings()
-    if settings.admin_key:
-        typer.echo(settings.admin_key.get_secret_value())
-    elif settings.admin_key_file.exists():
-        typer.echo(settings.admin_key_file.read_text("utf-8-sig").strip())
-    else:
+    if not (key := load_settings().known_admin_key()):
         raise NotFound("missing_key", "There is no admin key yet; `limen serve` makes one.")
+    typer.echo(key)

@@ -58,11 +58,9 @@ class Client:
         if settings.api_key:
             return cls(url, settings.api_key.get_secret_value())
         # The local admin key is never sent to another machine's service unasked.
-        if url == noted or httpx.URL(url).host in LOOPBACK:
-            if settings.admin_key:
-                return cls(url, settings.admin_key.get_secret_value())
-            if settings.admin_key_file.exists():
-                return cls(url, settings.admin_key_file.read_text("utf-8-sig"))
+        is_local = url == noted or httpx.URL(url).host in LOOPBACK
+        if is_local and (key := settings.known_admin_key()):
+            return cls(url, key)
         raise Unauthenticated(
             "missing_key", "No key: set LIMEN_API_KEY, or start a service here with `limen serve`."
         )

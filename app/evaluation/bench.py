@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from app.options import Options
 from app.training.dictionary import WORDS, fit_dictionary
 from app.training.shipped import aligned_faces
 
-CohortName = Literal["builtin", "paper"]
 _PAPER_COHORT = 32
 
 

@@ -53,13 +53,16 @@ def calibrate(limen: Limen, actor: Actor, name: str, footage: Footage) -> Calibr
     gallery, space = open_gallery(limen, name)
     known = [(upload, enrolled(limen, gallery, person)) for upload, person in footage.known]
     labelled = [*known, *((upload, None) for upload in footage.strangers)]
-    probes: list[Probe] = []
-    skipped = []
-    for upload, subject_id in labelled:
+
+    def read(file: tuple[Upload, str | None]) -> list[Probe] | FileResult:
         try:
-            probes += probes_in(limen, gallery, upload, subject_id)
+            return probes_in(limen, gallery, *file)
         except FAULTS_OF_ONE_FILE as error:
-            skipped.append(ReadFile.refused(upload.filename, error).result)
+            return ReadFile.refused(file[0].filename, error).result
+
+    outcomes = limen.each(read, labelled)
+    probes = [probe for found in outcomes if isinstance(found, list) for probe in found]
+    skipped = [found for found in outcomes if isinstance(found, FileResult)]
     fitted = fit(limen, gallery, space, probes, footage.use_sightings)
     sha256 = joint_sha256([upload for upload, _ in labelled]) if labelled else None
     with limen.database.write() as connection:

@@ -100,15 +100,12 @@ def _job_workers(settings: Settings) -> WorkerPool:
 
 def _admin_key(settings: Settings) -> tuple[str, bool]:
     """The key, and whether it was made just now."""
-    if settings.admin_key:
-        return settings.admin_key.get_secret_value().strip(), False
-    file = settings.admin_key_file
     with FileLock(settings.data_dir / "admin.lock"):
-        if file.exists() and (kept := file.read_text("utf-8-sig").strip()):
-            return kept, False
+        if known := settings.known_admin_key():
+            return known, False
         key = new_secret()
-        file.touch(mode=0o600)
-        file.write_text(key + "\n")
+        settings.admin_key_file.touch(mode=0o600)
+        settings.admin_key_file.write_text(key + "\n")
         return key, True
 
 

@@ -99,6 +99,13 @@ class Settings(IntegrationSettings):
     def admin_key_file(self) -> Path:
         return self.data_dir / "admin.key"
 
+    def known_admin_key(self) -> str | None:
+        """The one that is set, or else the one that an earlier start made."""
+        if self.admin_key:
+            return self.admin_key.get_secret_value().strip()
+        file = self.admin_key_file
+        return file.read_text(ENV_FILE_ENCODING).strip() if file.exists() else None
+
     @property
     def url_file(self) -> Path:
         """Where the service notes its address for the command line."""

@@ -5,7 +5,7 @@ from fastapi import Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from app.api.guard import allow, guarded_router
+from app.api.guard import allow, bearer_secret, guarded_router
 from app.api.parameters import Acting, Paging, Service, binary
 from app.service import keys
 from app.service.actor import Actor
@@ -62,13 +62,12 @@ async def stream_events(
     ] = None,
 ) -> Response:
     """Server-sent events, without end. Each has an `Event` as `data`, and its position as `id`."""
-    secret = request.headers["authorization"].partition(" ")[2].strip()
     messages = await streaming.open_stream(
         limen,
         request.app.state.feed,
         query.after if last_event_id is None else last_event_id,
         query.allowed_to(actor),
-        partial(keys.authenticate, limen, secret, None),
+        partial(keys.authenticate, limen, bearer_secret(request), None),
     )
     unbuffered = {"X-Accel-Buffering": "no"}
     return StreamingResponse(messages, headers=unbuffered, media_type="text/event-stream")
