@@ -151,6 +151,13 @@ def _could_return(track: Track, time_s: float, box: Box) -> bool:
     gap_s = time_s - track.last.time_s
     # Somebody who was coming nearer does not come back much farther away, nor the reverse.
     grown, change = track.last.box.size / track.path[0][1].size, box.size / track.last.box.size
-    if (grown > 1) != (change > 1) and max(change, 1 / change) > _MOST_REVERSAL:
+    reversal = (grown > 1) != (change > 1) and max(change, 1 / change) > _MOST_REVERSAL
+    if reversal and not _zoomed(track, gap_s, box):
         return False
     return gap_s > 0 and track.step_to(time_s, box) < _REACH + _REACH_PER_S * gap_s
+
+
+def _zoomed(track: Track, gap_s: float, box: Box) -> bool:
+    """A face that changes size without leaving or moving has not walked anywhere."""
+    shift = math.dist(track.last.box.centre, box.centre) / max(track.last.box.size, box.size)
+    return gap_s <= _SURE_GAP_S and shift < _SURE_STEP

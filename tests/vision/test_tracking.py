@@ -2,6 +2,7 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from PIL import Image, ImageOps
 
 from app.evaluation.footage import door_boxes
 from app.faces.box import Box
@@ -70,6 +71,17 @@ def test_people_filmed_alike_are_not_joined_across_a_cut(with_models, tmp_path):
         Options(),
     )
     assert [len(face.path) for face in seen.faces] == [4] * len(people)
+
+
+def test_a_face_stays_one_track_while_the_picture_zooms_in_and_out(with_models, tmp_path):
+    picture = Image.fromarray(scene("ada", 2))
+    frames = [
+        np.asarray(ImageOps.expand(picture, (24 * step, 28 * step), 60).resize(picture.size))
+        for step in (3, 3, 0, 0, 4, 4, 0, 0)
+    ]
+    path = write_clip(tmp_path / "a.mp4", frames, 5)
+    [face] = with_models.observe([path], Recipe("yunet", "neural"), Options()).faces
+    assert len(face.path) == len(frames)
 
 
 def test_a_burst_of_one_person_in_changing_poses_is_one_track(with_models):
