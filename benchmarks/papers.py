@@ -142,7 +142,7 @@ def times(runs):
     for take in probes:
         take.render()  # decodes the clip, which is not what is timed
     uncached = open_features("yunet")
-    uncached.of(probes[:1], "mrh")
+    uncached.of(probes, "mrh", Options("random", 1))  # so that every thread has its networks
     space = uncached.catalog.space("mrh", "yunet")
     header("CPU ms", *counts)
     cells = []

@@ -32,10 +32,8 @@ class Track:
         self.add(first)
 
     def add(self, glimpse: Glimpse) -> None:
-        if (elapsed_s := glimpse.time_s - self.last.time_s) > 0:
-            measured = np.subtract(glimpse.box.centre, self.last.box.centre) / elapsed_s
-            # Over a short time, a box's jitter outweighs its movement.
-            self._velocity += (measured - self._velocity) * elapsed_s / (elapsed_s + 0.15)
+        if glimpse.time_s > self.last.time_s:
+            self._velocity = self._velocity_after(glimpse)
             self.usual_change += (self.change_to(glimpse) - self.usual_change) / 2
         if len(self.path) == _LONGEST_PATH:
             del self.path[1::2]
@@ -67,12 +65,21 @@ class Track:
         """Takes over a track that turned out to be the same face, seen again."""
         for glimpse in sorted(later.picker.picked(), key=lambda each: each.time_s):
             self.picker.offer(glimpse)
+        # One sight has no speed of its own, and a fast face would never be expected where it is.
+        self._velocity = later._velocity if later.path[1:] else self._velocity_after(later.last)
         self.path += later.path
         self.usable_slots += later.usable_slots
         self.misses = 0
         self.best = max(self.best, later.best, key=lambda each: each.merit)
         self.last, self.confirmed, self.whereabouts = later.last, later.confirmed, later.whereabouts
-        self.usual_change, self._velocity = later.usual_change, later._velocity
+        self.usual_change = later.usual_change
 
     def picked(self) -> list[Glimpse]:
         return self.picker.picked() or [self.best]
+
+    def _velocity_after(self, glimpse: Glimpse) -> np.ndarray:
+        elapsed_s = glimpse.time_s - self.last.time_s
+        measured = np.subtract(glimpse.box.centre, self.last.box.centre) / elapsed_s
+        # Over a short time, a box's jitter outweighs its movement.
+        weight = elapsed_s / (elapsed_s + 0.15)
+        return np.asarray(self._velocity + (measured - self._velocity) * weight)

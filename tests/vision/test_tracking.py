@@ -84,6 +84,16 @@ def test_a_face_stays_one_track_while_the_picture_zooms_in_and_out(with_models, 
     assert len(face.path) == len(frames)
 
 
+def test_a_fast_walker_who_is_missed_once_keeps_one_track(with_models, tmp_path):
+    frames = [np.full((200, 1500), 60, np.uint8) for _ in range(12)]
+    for step, frame in enumerate(frames):
+        if step != 8:
+            frame[:, 120 * step :][:, :138] = stage(("ada", 0))[:, :138]
+    path = write_clip(tmp_path / "a.mp4", frames, 7)
+    [face] = with_models.observe([path], Recipe("yunet", "neural"), Options()).faces
+    assert len(face.path) == len(frames) - 1
+
+
 def test_a_burst_of_one_person_in_changing_poses_is_one_track(with_models):
     burst = [photo("eve", number) for number in range(5)]
     [face] = with_models.observe(burst, Recipe("yunet", "neural"), Options()).faces
