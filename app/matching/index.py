@@ -15,6 +15,8 @@ from app.matching.template import Template
 
 _FLAT_BYTES = 16 * 2**20
 """Up to this size the scan is exact; beyond it, of four-bit codes for each two values."""
+_SCAN_BY_QUERY = 14
+"""FAISS's faster kernel for few queries. Keep its blocks of 32 rows: with 64, it misses some."""
 _LEAST_TO_TRAIN = 512
 _MOST_TO_TRAIN = 4096
 _HIDDEN_SHARE, _LEAST_HIDDEN = 0.1, 64
@@ -126,6 +128,7 @@ class Index:
         # Product quantisers cannot compute L1, so its place is taken by L2.
         metric = faiss.METRIC_L2 if self.space.metric == "l1" else faiss.METRIC_INNER_PRODUCT
         codes = faiss.IndexPQFastScan(dimension, dimension // (2 - dimension % 2), 4, metric)
+        codes.implem = _SCAN_BY_QUERY
         codes.pq.cp.niter, codes.pq.cp.min_points_per_centroid = 5, 1
         codes.train(rows[:_MOST_TO_TRAIN])
         codes.add(rows)
