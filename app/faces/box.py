@@ -1,5 +1,6 @@
 """An upright rectangle in a picture."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -37,6 +38,10 @@ class Box:
         """Intersection over union."""
         shared = self.intersection(other).area
         return shared / (self.area + other.area - shared) if shared else 0.0
+
+    def shift_to(self, other: "Box") -> float:
+        """Between the centres, in sizes of the larger."""
+        return math.dist(self.centre, other.centre) / max(self.size, other.size)
 
     def contains(self, x: float, y: float) -> bool:
         return self.x <= x <= self.x + self.width and self.y <= y <= self.y + self.height

@@ -53,8 +53,7 @@ class Track:
     def step_to(self, time_s: float, box: Box) -> float:
         """From where it is expected, in face sizes."""
         expected = self.expected(time_s)
-        shift = math.dist(expected.centre, box.centre) / max(expected.size, box.size)
-        return shift + abs(math.log(box.size / expected.size))
+        return expected.shift_to(box) + abs(math.log(box.size / expected.size))
 
     def change_to(self, glimpse: Glimpse) -> float:
         """0 for the same picture. A small shift is allowed, since boxes jitter."""

@@ -159,5 +159,4 @@ def _could_return(track: Track, time_s: float, box: Box) -> bool:
 
 def _zoomed(track: Track, gap_s: float, box: Box) -> bool:
     """A face that changes size without leaving or moving has not walked anywhere."""
-    shift = math.dist(track.last.box.centre, box.centre) / max(track.last.box.size, box.size)
-    return gap_s <= _SURE_GAP_S and shift < _SURE_STEP
+    return gap_s <= _SURE_GAP_S and track.last.box.shift_to(box) < _SURE_STEP

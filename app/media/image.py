@@ -55,10 +55,9 @@ def in_burst(number: int, count: int) -> Iterator[None]:
     try:
         yield
     except LimenError as error:
-        if count == 1:
-            raise
-        detail = f"File {number + 1} of {count}: {error.detail}"
-        raise type(error)(error.code, detail, **error.extra) from error
+        if count > 1:
+            error.detail = f"File {number + 1} of {count}: {error.detail}"
+        raise
 
 
 def upright_size(source: Source, limits: MediaLimits) -> tuple[int, int] | None:

@@ -21,10 +21,11 @@ def face_row(face: Face) -> dict[str, Any]:
 
 
 def file_row(file: FileResult, person: str | None, subject_id: str | None) -> dict[str, Any]:
-    body = file.model_dump(mode="json")
-    if file.error and file.error.subject:
-        body["error"]["subject"].update(name="", external_id="")
-        body["error"]["detail"] = "The face matched a subject that has since been erased."
+    stored = file.model_copy(deep=True)
+    if stored.error and stored.error.subject:
+        stored.error.subject.drop_names()
+        stored.error.detail = "The face matched a subject that has since been erased."
+    body = stored.model_dump(mode="json")
     return {"subject_id": subject_id, "person": person, "body": {"file": body}}
 
 

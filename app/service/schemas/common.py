@@ -73,6 +73,9 @@ class SubjectRef(Output):
     external_id: str = Field(examples=["E1042"])
     name: str = Field(examples=["Ada"])
 
+    def drop_names(self) -> None:
+        self.name = self.external_id = ""
+
 
 class FaceBox(Output):
     """In the pixels of the upright picture."""

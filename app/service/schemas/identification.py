@@ -133,7 +133,7 @@ class Face(DetectedFace):
         """As it is stored, so that erasing a subject need not look for it."""
         copy = self.model_copy(deep=True)
         for subject in copy.subjects():
-            subject.name = subject.external_id = ""
+            subject.drop_names()
         return copy
 
     def subjects(self) -> list[SubjectRef]:
