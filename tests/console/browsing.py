@@ -11,6 +11,8 @@ DESKTOP, PHONE = {"width": 1360, "height": 860}, {"width": 375, "height": 740}
 PATIENCE_MS = 30_000
 FLAGS = ("--disable-gpu", "--disable-quic", "--no-proxy-server")
 ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+# One selector, so that each retry sees whether a dialog has opened or closed meanwhile.
+IN_FRONT = "body, dialog[open]"
 MISSING = "{} is not installed (a LIMEN_ test dependency)"
 
 
@@ -62,9 +64,7 @@ class Console:
         self.page.locator(".loading").first.wait_for(state="detached")
 
     def click(self, name, role="button"):
-        """In the dialog, if one is open."""
-        dialog = self.page.get_by_role("dialog")
-        (dialog if dialog.count() else self.page).get_by_role(role, name=name, exact=True).click()
+        self.page.locator(IN_FRONT).last.get_by_role(role, name=name, exact=True).click()
 
     def fill(self, label, text):
         self.page.get_by_label(label, exact=True).fill(text)

@@ -106,6 +106,26 @@ def test_keys_and_webhooks_are_made_and_logged(console, api, gallery):
     expect(page.locator("tbody code")).to_have_text(["webhook.create"])
 
 
+@pytest.mark.parametrize(
+    ("kind", "label", "submit"),
+    [("key", "Name", "Make key"), ("webhook", "Address", "Add webhook")],
+)
+def test_a_secret_takes_the_place_of_its_form_on_a_slow_network(
+    console, api, gallery, kind, label, submit
+):
+    page = console.sign_in(path=f"settings/{kind}s").page
+    page.route(f"**/v1/{kind}s?limit=*", lambda unanswered: None)
+    console.click(f"New {kind}")
+    console.fill(label, "http://127.0.0.1:9/slow")
+    with page.expect_response(lambda reply: reply.request.method == "POST") as made:
+        console.click(submit)
+    expect(page.locator(".secret")).to_be_focused()
+    api.delete(f"/v1/{kind}s/{made.value.json()['id']}").raise_for_status()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.get_by_role("button", name=f"New {kind}")).to_be_focused()
+
+
 def test_a_camera_is_added_and_its_zone_drawn(console, api, gallery):
     page = console.sign_in(path="cameras").page
     with MjpegCamera() as stream:

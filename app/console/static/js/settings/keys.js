@@ -27,8 +27,9 @@ export function render() {
       field("Role", { name: "role", options: ROLES }),
       galleryField(),
     ];
-    formDialog("New key", fields, "Make key", async ({ name, role, gallery }) => {
+    formDialog("New key", fields, "Make key", async ({ name, role, gallery }, close) => {
       const issued = await post("keys", { name, role, galleries: gallery && [gallery] });
+      close();
       secretDialog("The new key", issued.key);
       await list.reload();
     });

@@ -18,13 +18,15 @@ function add(onChanged) {
     galleryField(),
     h("fieldset.actions", { "aria-label": "Decisions to send" }, boxes),
   ];
-  formDialog("New webhook", fields, "Add webhook", async ({ url, name, gallery, ...ticked }) => {
+  const submit = async ({ url, name, gallery, ...ticked }, close) => {
     const decisions = DECISIONS.filter((decision) => ticked[decision]);
     if (!decisions.length) throw new Error("Tick at least one decision.");
     const made = await post("webhooks", { url, name, decisions, galleries: gallery && [gallery] });
+    close();
     secretDialog("The signing secret", made.secret);
     await onChanged();
-  });
+  };
+  formDialog("New webhook", fields, "Add webhook", submit);
 }
 
 async function test(path) {

@@ -16,12 +16,13 @@ export function dialog(title, ...content) {
   return element;
 }
 
-/** Stays open, with the reason, if `submit` fails. */
+/** Stays open, with the reason, if `submit(values, close)` fails. */
 export function formDialog(title, fields, label, submit, style) {
-  const cancel = h("button", { type: "button", onclick: () => element.close() }, "Cancel");
+  const close = () => element.close();
+  const cancel = h("button", { type: "button", onclick: close }, "Cancel");
   const send = async (values) => {
-    await submit(values);
-    element.close();
+    await submit(values, close);
+    close();
   };
   const element = dialog(title, form(fields, label, send, { style, beside: cancel }));
   (element.querySelector("input, select") ?? cancel).focus();
