@@ -3,7 +3,6 @@
 import shutil
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +14,6 @@ from app.errors import InvalidInput, LimenError, StorageFull, Unavailable
 from app.store import scrubbing
 
 LOCK_WAIT_S = 30
-WRITERS_TURN_S = 0.1
 POSTGRESQL_DISK_FULL = "53100"
 POSTGRESQL_TIMEOUTS = {
     "connect_timeout": 3,
@@ -98,28 +96,10 @@ class Database:
 
     def scrub(self) -> None:
         """Leave no byte of deleted rows in SQLite's files. PostgreSQL vacuums by itself."""
-        if not self.file:
-            return
-        with self._scrubbing:
-            with self._connect() as connection:
-                left = scrubbing.trees(_driver(connection))
-            self._raw = self._raw or self.file.open("r+b", buffering=0)
-            self._raw.seek(0)
-            while self._raw.read(2**22):
-                pass  # Into the system's cache, so that no writer waits for the disk.
-            fewest, deadline = len(left) + 1, 0.0
-            while left:
-                if len(left) < fewest:
-                    fewest, deadline = len(left), time.monotonic() + LOCK_WAIT_S
-                elif time.monotonic() > deadline:
-                    detail = "A long read, such as a backup, delays the purge."
-                    raise Unavailable("database_busy", detail)
-                with self._turn_to_write(), self._connect() as connection:
-                    try:
-                        scrubbing.take_turn(_driver(connection), self._raw, left)
-                    finally:
-                        connection.invalidate()
-                time.sleep(WRITERS_TURN_S if left else 0)
+        if self.file:
+            with self._scrubbing:
+                self._raw = self._raw or self.file.open("r+b", buffering=0)
+                scrubbing.scrub(self._raw, self._throwaway_writer, LOCK_WAIT_S)
 
     def copy_sqlite(self, file: Path) -> None:
         """One consistent view, into an empty file."""
@@ -130,6 +110,14 @@ class Database:
         self.engine.dispose()
         if self._raw:
             self._raw.close()
+
+    @contextmanager
+    def _throwaway_writer(self) -> Iterator[sqlite3.Connection]:
+        with self._turn_to_write(), self._connect() as connection:
+            try:
+                yield _driver(connection)
+            finally:
+                connection.invalidate()
 
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:

@@ -10,27 +10,46 @@ import os
 import sqlite3
 import struct
 import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO
+
+from app.errors import Unavailable
 
 _PAGE_HEADER = struct.Struct(">B2xHHxI")
 """Kind, number of cells, start of the cells, and for an interior page its last child."""
 _HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
 _INTERIOR = (2, 5)
-_TURN_S = 0.3
+_TURN_S, _WRITERS_TURN_S = 0.3, 0.1
 _READERS_WAIT_MS = 500
 
 
-def trees(driver: sqlite3.Connection) -> list[str]:
-    """The tables and indexes. A page changes its tree only by being freed, which zeroes it."""
-    return [name for [name] in driver.execute("SELECT name FROM sqlite_master WHERE rootpage")]
+def scrub(
+    file: BinaryIO,
+    connect: Callable[[], AbstractContextManager[sqlite3.Connection]],
+    patience_s: float,
+) -> None:
+    """`connect` must close each connection, since its cache has the pages as they were."""
+    with connect() as driver:
+        # A page changes its table or index only by being freed, which zeroes it.
+        left = [name for [name] in driver.execute("SELECT name FROM sqlite_master WHERE rootpage")]
+    file.seek(0)
+    while file.read(2**22):
+        pass  # Into the system's cache, so that no writer waits for the disk.
+    deadline = time.monotonic() + patience_s
+    while before := len(left):
+        with connect() as driver:
+            _take_turn(driver, file, left)
+        if len(left) < before:
+            deadline = time.monotonic() + patience_s
+        elif time.monotonic() > deadline:
+            raise Unavailable("database_busy", "A long read, such as a backup, delays the purge.")
+        time.sleep(_WRITERS_TURN_S if left else 0)
 
 
-def take_turn(driver: sqlite3.Connection, file: BinaryIO, left: list[str]) -> None:
-    """Clears some of the trees, and takes them off the list. None, if others use the log.
-
-    Close the connection afterwards, since its cache has the pages as they were.
-    """
+def _take_turn(driver: sqlite3.Connection, file: BinaryIO, left: list[str]) -> None:
+    """Clears some of the trees, and takes them off the list. None, if others use the log."""
     driver.execute("PRAGMA synchronous = FULL")
     driver.execute(f"PRAGMA busy_timeout = {_READERS_WAIT_MS}")
     if driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
