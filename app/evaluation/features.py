@@ -91,7 +91,7 @@ class Features:
             hashlib.sha256(repr((take.key, recipe, options, version, _code())).encode()).digest()
             for take in takes
         ]
-        new = {key: take for key, take in zip(keys, takes, strict=True) if not self._kept(key)}
+        new = {key: take for key, take in zip(keys, takes, strict=True) if not self._holds(key)}
         observe = partial(self._observe, recipe=recipe, options=options)
         with side_by_side(observe, new.values(), min(usable_cores(), MOST_THREADS)) as found:
             for key, face in zip(with_progress(list(new), "Finding faces"), found, strict=True):
@@ -104,6 +104,9 @@ class Features:
                 else:
                     unreadable[new[key].key] = cause_of(face)
         return [pickle.loads(kept) if (kept := self._kept(key)) else None for key in keys]
+
+    def _holds(self, key: bytes) -> bool:
+        return bool(self._cache.execute("SELECT 1 FROM faces WHERE key = ?", [key]).fetchone())
 
     def _kept(self, key: bytes) -> bytes | None:
         row = self._cache.execute("SELECT face FROM faces WHERE key = ?", [key]).fetchone()
