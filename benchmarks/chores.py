@@ -67,14 +67,14 @@ def lists(api):
     }
 
 
-def purge_beside_searches(api):
+def slowest_search_ms(api, gallery, chore):
     with ThreadPoolExecutor(1) as pool:
-        purge, waits = pool.submit(api.post, "/v1/purge"), []
-        while not purge.done():
-            waits.append(seconds(lambda: api.faces(GALLERY, photo("ada", 0))))
+        running, waits = pool.submit(chore), []
+        while not (waits and running.done()):
+            waits.append(seconds(lambda: api.faces(gallery, photo("ada", 0))))
             time.sleep(0.05)
-    purge.result().raise_for_status()
-    return {"the slowest search during a purge, ms": 1000 * max(waits)}
+    running.result()
+    return 1000 * max(waits)
 
 
 def measure(count):
@@ -84,9 +84,14 @@ def measure(count):
         people = folder_of_people(server.folder / "people", count // 10)
         photos = [(side, photo("ada", n % 3)) for side in "ab" for n in range(count // 100)]
         api.faces(GALLERY, photo("ada", 0))
+        api.enrol(other := api.new_gallery(), "ada", photo("ada", 0))
 
         def call(method, path, **request):
             return lambda: api.request(method, path, **request).raise_for_status()
+
+        def beside_searches(name, chore):
+            key = f"the slowest search during {name}, ms"
+            return lambda: figures.update({key: slowest_search_ms(api, other, chore)})
 
         def command(*arguments, on=server):
             return lambda: on.run(*arguments).check_returncode()
@@ -105,8 +110,8 @@ def measure(count):
             "a rebuild": command("galleries", "rebuild", "large", "--descriptor", "mrh"),
             "the first search after it": lambda: api.faces(GALLERY, photo("ada", 0)),
             "erasing the regular": call("DELETE", f"{GALLERY}/subjects/{regular['id']}"),
-            "a purge": lambda: figures.update(purge_beside_searches(api)),
-            "deleting the gallery": call("DELETE", GALLERY),
+            "a purge": beside_searches("a purge", call("POST", "/v1/purge")),
+            "deleting the gallery": beside_searches("the deletion", call("DELETE", GALLERY)),
             "limen --help": command("--help"),
         }
         for name, step in steps.items():

@@ -20,7 +20,7 @@ from app.service.schemas.galleries import (
     NewGallery,
     ThresholdsInForce,
 )
-from app.store import erasures, galleries
+from app.store import clearing, erasures, galleries
 from app.store.galleries import GalleryRow
 from app.store.paging import Slice
 from app.store.schema import new_id, now
@@ -100,10 +100,11 @@ def update(limen: Limen, actor: Actor, name: str, changes: GalleryChanges) -> Ga
 def delete(limen: Limen, actor: Actor, name: str) -> None:
     with limen.database.write() as connection:
         gallery = galleries.locked(connection, name)
-        galleries.delete(connection, gallery.id)
+        clearing.take_out_of_use(connection, gallery.id)
         erasures.note(connection)
         actor.log(connection, "gallery.delete", gallery, subject_count=gallery.subject_count)
     limen.indexes.drop(gallery.id)
+    clearing.clear_away(limen.database)
 
 
 def retention_days(limen: Limen, gallery: GalleryRow) -> float:

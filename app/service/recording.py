@@ -11,7 +11,7 @@ from app.faces.observed import Crop, ObservedFace
 from app.service.actor import Actor
 from app.service.context import Limen
 from app.service.schemas.identification import KEPT, Face, Search
-from app.store import events, sightings, subjects
+from app.store import events, galleries, sightings, subjects
 from app.store.galleries import GalleryRow
 from app.store.schema import new_id, now
 
@@ -50,6 +50,7 @@ def record_identification(
     live: LivePass | None = None,
 ) -> None:
     """Call it in a write transaction, and tell nobody the result until that commits."""
+    galleries.hold(connection, gallery.id)
     faces = [one.face for one in judged]
     refresh_names(connection, [face for face in faces if face.decision in KEPT])
     decisions = {face.decision for face in faces}

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from sqlalchemy import Column, Connection, Table, select
 
+from app.store import clearing
 from app.store.database import Database
 from app.store.schema import Id, first_id_at, metadata, new_id, now
 
@@ -22,6 +23,7 @@ def any_before(connection: Connection, moment: datetime) -> bool:
 def purge(database: Database) -> None:
     # Notes go only after the scrub, so that one cut short is tried again.
     started = first_id_at(now())
+    clearing.clear_away(database)
     database.scrub()
     with database.write() as connection:
         connection.execute(table.delete().where(table.c.id < started))

@@ -89,9 +89,15 @@ class GalleryRow:
         return model_name(self.recipe, self.version)
 
 
-_by_name = select(table).where(table.c.name == bindparam("name"))
-_by_id = select(table).where(table.c.id == bindparam("id"))
+_HIDDEN = "deleted/"
+"""Starts the name of a gallery whose rows are being cleared away. No user's name has a slash."""
+is_hidden = table.c.name.startswith(_HIDDEN)
+
+_present = select(table).where(~is_hidden)
+_by_name = _present.where(table.c.name == bindparam("name"))
+_by_id = _present.where(table.c.id == bindparam("id"))
 _locked = _by_id.with_for_update(key_share=True)
+_held = _by_id.with_only_columns(table.c.id).with_for_update(read=True, key_share=True)
 _update = table.update().where(table.c.id == bindparam("gallery_id"))
 _count_subjects = _update.values(subject_count=table.c.subject_count + bindparam("change"))
 _raise_revision = _update.values(revision=table.c.revision + 1).returning(table.c.revision)
@@ -108,8 +114,18 @@ def current(connection: Connection, gallery_id: str, *, lock: bool = False) -> G
     """With `lock`, no other transaction changes the gallery until this one ends."""
     row = connection.execute(_locked if lock else _by_id, {"id": gallery_id}).first()
     if row is None:
-        raise NotFound("gallery_not_found", "The gallery has just been deleted.")
+        raise _just_deleted()
     return GalleryRow(*row)
+
+
+def hold(connection: Connection, gallery_id: str) -> None:
+    """The gallery is not deleted until this transaction ends. Others may still change it."""
+    if connection.execute(_held, {"id": gallery_id}).first() is None:
+        raise _just_deleted()
+
+
+def _just_deleted() -> NotFound:
+    return NotFound("gallery_not_found", "The gallery has just been deleted.")
 
 
 def locked(connection: Connection, name: str) -> GalleryRow:
@@ -117,13 +133,13 @@ def locked(connection: Connection, name: str) -> GalleryRow:
 
 
 def every(connection: Connection) -> list[GalleryRow]:
-    return [GalleryRow(*row) for row in connection.execute(select(table))]
+    return [GalleryRow(*row) for row in connection.execute(_present)]
 
 
 def page(
     connection: Connection, wanted: Slice, names: Collection[str] | None
 ) -> tuple[list[GalleryRow], str | None]:
-    query = select(table) if names is None else select(table).where(table.c.name.in_(names))
+    query = _present if names is None else _present.where(table.c.name.in_(names))
     rows, cursor = fetch_page(connection, query, [table.c.name], wanted)
     return [GalleryRow(**row) for row in rows], cursor
 
@@ -144,5 +160,5 @@ def next_revision(connection: Connection, gallery_id: str) -> int:
     return int(connection.execute(_raise_revision, {"gallery_id": gallery_id}).scalar_one())
 
 
-def delete(connection: Connection, gallery_id: str) -> None:
-    connection.execute(table.delete().where(table.c.id == gallery_id))
+def hide(connection: Connection, gallery_id: str) -> None:
+    update(connection, gallery_id, name=_HIDDEN + gallery_id)

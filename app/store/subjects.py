@@ -21,6 +21,7 @@ from sqlalchemy import (
 )
 
 from app.errors import NotFound
+from app.store import galleries
 from app.store.paging import Record, Slice, fetch_page
 from app.store.schema import Id, UtcTime, metadata, new_id, now
 
@@ -121,6 +122,7 @@ def external_ids(connection: Connection, gallery_id: str) -> Sequence[str]:
 
 def expired(connection: Connection, limit: int) -> Sequence[Record]:
     query = select(table.c.id, table.c.gallery_id).where(table.c.expires_at <= now())
+    query = query.join(galleries.table).where(~galleries.is_hidden)
     return connection.execute(query.limit(limit)).mappings().all()
 
 

@@ -1,9 +1,14 @@
 """Galleries and subjects as resources, and what bad requests are told."""
 
+from contextlib import closing
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sqlalchemy import exists, select
 
+from app.store import clearing, galleries, subjects
+from app.store.schema import metadata
 from tests.pictures import photo
 
 
@@ -129,3 +134,24 @@ def test_any_text_is_found_again(api, text):
     made = api.post(f"{gallery}/subjects", json={"external_id": text}).json()
     assert api.items(f"{gallery}/subjects", external_id=text) == [made]
     api.delete(gallery)
+
+
+def test_deleting_a_gallery_leaves_no_row_of_it_and_spares_the_others(server, api, staff):
+    doomed = api.new_gallery()
+    api.enrol(doomed, "ada", photo("ada", 0))
+    assert api.named(doomed, photo("ada", 0)) == ["ada"]
+    with closing(server.database()) as database:
+        with database.write() as connection:
+            gallery_id = galleries.named(connection, doomed.rsplit("/")[-1]).id
+            for number in range(2 * clearing.ROWS_A_TRANSACTION):
+                subjects.insert(connection, gallery_id, external_id=f"p{number}", name="P")
+        assert api.delete(doomed).status_code == 204
+        with database.read() as connection:
+            assert not connection.scalar(select(exists().where(galleries.is_hidden)))
+            for table in metadata.tables.values():
+                if "gallery_id" in table.c:
+                    assert not connection.scalar(
+                        select(exists().where(table.c.gallery_id == gallery_id))
+                    ), table.name
+    assert api.get(doomed).status_code == 404
+    assert api.named(staff, photo("ada", 0)) == ["ada"]

@@ -1,10 +1,12 @@
 """Retention and erasure, down to the bytes in the data folder."""
 
 import random
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from app.store import clearing, erasures, galleries, subjects
 from tests.pictures import photo
 from tests.serving import Server, eventually
 
@@ -62,6 +64,27 @@ def test_an_expired_subject_is_erased_and_purged_with_no_help(tmp_path):
         eventually(lambda: api.items("/v1/audit", action="purge"))
         assert api.get(path).status_code == 404
         assert api.items("/v1/audit", action="subject.erase")[0]["key_id"] == "limen"
+        assert b"Wilhelmina" not in bytes_held(server)
+
+
+def test_a_gallery_whose_deletion_was_cut_short_is_gone_and_is_purged(tmp_path):
+    hasty = {"housekeeping_interval_s": 0.1, "purge_after_minutes": 0.01}
+    with Server(tmp_path, database_url=None, **hasty) as server:
+        gallery = server.api.new_gallery(name="staff")
+        server.api.enrol(gallery, "Wilhelmina", photo("ada", 0))
+        assert server.api.named(gallery, photo("ada", 0)) == ["Wilhelmina"]
+        server.stop()
+        with closing(server.database()) as database, database.write() as connection:
+            connection.execute(subjects.table.update().values(expires_at=datetime.now(UTC)))
+            clearing.take_out_of_use(connection, galleries.named(connection, "staff").id)
+            erasures.note(connection)
+        assert b"Wilhelmina" in bytes_held(server)
+
+        api = server.start().api
+        assert api.items("/v1/galleries") == api.items("/v1/events") == []
+        assert api.new_gallery(name="staff") == gallery
+        assert api.named(gallery, photo("ada", 0)) == []
+        eventually(lambda: api.items("/v1/audit", action="purge"))
         assert b"Wilhelmina" not in bytes_held(server)
 
 

@@ -51,6 +51,7 @@ def submit(
     try:
         limen.job_files.keep(job_id, uploads)
         with limen.database.write() as connection:
+            galleries.hold(connection, gallery.id)
             if new.kind == "rebuild":
                 _plan_rebuild(limen, connection, gallery, new)
             _require_room(limen, connection)
