@@ -7,7 +7,6 @@ package whose rate tables leave that footage out. Each source is fitted by itsel
 same as fitting without it.
 """
 
-import argparse
 import json
 import os
 import random
@@ -24,6 +23,7 @@ import app
 from app.evaluation import lfw
 from app.evaluation.footage import read_footage
 from app.faces.box import Box
+from benchmarks.measuring import parser_with_precision
 from tests.corpus import write_clip
 from tests.serving import Server
 
@@ -197,10 +197,9 @@ def package_without(source, folder):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_with_precision(__doc__)
     parser.add_argument("rows", nargs="*", metavar="|".join(ROWS))
     parser.add_argument("--tier", choices=TIERS, default="neural")
-    parser.add_argument("--float32", action="store_true", help="on a CPU that has bf16")
     arguments = parser.parse_args()
     descriptor, models_dir = TIERS[arguments.tier]
     for row in arguments.rows or ROWS:

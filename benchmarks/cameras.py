@@ -7,7 +7,6 @@ A delay runs from when a person's face is first usable in the stream to when an 
 client has their name. The busy cameras all show the same crowd at the same time.
 """
 
-import argparse
 import statistics
 import tempfile
 import time
@@ -22,7 +21,7 @@ from app.evaluation.footage import door_boxes
 from app.media.info import MediaLimits
 from app.options import Options, Recipe
 from app.pipeline import Observer
-from benchmarks.measuring import cpu_seconds
+from benchmarks.measuring import cpu_seconds, parser_with_precision
 from tests.corpus import models_dir, shared_data
 from tests.door import DOOR_FPS, enrol_door
 from tests.listeners import EventStream
@@ -148,7 +147,6 @@ def main(counts, float32):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_with_precision(__doc__)
     parser.add_argument("counts", nargs="*", type=int, default=[4, 8, 12, 16])
-    parser.add_argument("--float32", action="store_true", help="on a CPU that has bf16")
     main(**vars(parser.parse_args()))

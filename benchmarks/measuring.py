@@ -1,11 +1,18 @@
-"""Time and memory, as every benchmark takes them."""
+"""Time, memory and precision, as every benchmark takes them."""
 
+import argparse
 import re
 import statistics
 import time
 from pathlib import Path
 
 import psutil
+
+
+def parser_with_precision(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--float32", action="store_true", help="on a CPU that has bf16")
+    return parser
 
 
 def seconds(step, repeats=1):

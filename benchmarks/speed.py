@@ -6,7 +6,6 @@ Limen has keys and the audit log on. For latency a peer is one process with ever
 throughput it is one process for each core, which is faster for it.
 """
 
-import argparse
 import os
 import shutil
 import socket
@@ -29,7 +28,7 @@ from app.evaluation.lfw import FACE_PX, Lfw
 from app.faces.box import Box
 from app.media.files import open_media
 from app.media.info import MediaLimits
-from benchmarks.measuring import seconds
+from benchmarks.measuring import parser_with_precision, seconds
 from tests.corpus import jpeg, write_clip
 from tests.serving import Server, eventually
 
@@ -253,9 +252,8 @@ def idle(server):
 PARTS = {part.__name__: part for part in (idle, door, quiet, stills, enrol, strangers)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_with_precision(__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(PARTS))
-    parser.add_argument("--float32", action="store_true", help="on a CPU that has bf16")
     arguments = parser.parse_args()
     settings = {"models_dir": os.environ["LIMEN_MODELS_DIR"], "float32": arguments.float32}
     settings["job_niceness"] = None  # the default, which tests change
