@@ -119,7 +119,10 @@ def current(connection: Connection, gallery_id: str, *, lock: bool = False) -> G
 
 
 def hold(connection: Connection, gallery_id: str) -> None:
-    """The gallery is not deleted until this transaction ends. Others may still change it."""
+    """The gallery is not deleted until this transaction ends. Others may still change it.
+
+    Take any lock on it first: afterwards, that could deadlock with a deletion.
+    """
     if connection.execute(_held, {"id": gallery_id}).first() is None:
         raise _just_deleted()
 

@@ -1,5 +1,7 @@
 """Galleries and subjects as resources, and what bad requests are told."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -155,3 +157,24 @@ def test_deleting_a_gallery_leaves_no_row_of_it_and_spares_the_others(server, ap
                     ), table.name
     assert api.get(doomed).status_code == 404
     assert api.named(staff, photo("ada", 0)) == ["ada"]
+
+
+def test_requests_that_meet_a_deletion_succeed_or_find_no_gallery(api, staff):
+    under_way = threading.Barrier(4, timeout=60)
+
+    def first_refusal(route, **fields):
+        def send():
+            return api.upload(f"{staff}/{route}", photo("ada", 0), **fields)
+
+        send().raise_for_status()
+        under_way.wait()
+        while (reply := send()).is_success:
+            pass
+        return reply.json()["code"]
+
+    with ThreadPoolExecutor(3) as pool:
+        callers = [pool.submit(first_refusal, "identify") for _ in range(2)]
+        callers.append(pool.submit(first_refusal, "enrol", subject="ada", replace=True))
+        under_way.wait()
+        assert api.delete(staff).status_code == 204
+    assert [caller.result() for caller in callers] == ["gallery_not_found"] * 3

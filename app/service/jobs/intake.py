@@ -51,9 +51,9 @@ def submit(
     try:
         limen.job_files.keep(job_id, uploads)
         with limen.database.write() as connection:
-            galleries.hold(connection, gallery.id)
             if new.kind == "rebuild":
                 _plan_rebuild(limen, connection, gallery, new)
+            galleries.hold(connection, gallery.id)
             _require_room(limen, connection)
             row = {"id": job_id, "kind": new.kind, "options": options, "uploads": hashes}
             repeats = {"idempotency": idempotency, "fingerprint": fingerprint}
