@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
-from functools import partial
 
 from sqlalchemy import Connection
 
@@ -63,12 +62,12 @@ def erase_expired_subjects(limen: Limen) -> None:
 
 def expire_records(limen: Limen) -> None:
     def drain(delete: Callable[..., int], **arguments: object) -> None:
-        """In short transactions, between which requests get their turn."""
-        some: Callable[[Connection], int] = partial(delete, limit=ROWS_A_TRANSACTION, **arguments)
-        while not limen.stopping.is_set():
-            with limen.database.write(flush=False) as connection:
-                if some(connection) < ROWS_A_TRANSACTION:
-                    return
+        def some(connection: Connection) -> bool:
+            if limen.stopping.is_set():
+                return False
+            return delete(connection, limit=ROWS_A_TRANSACTION, **arguments) >= ROWS_A_TRANSACTION
+
+        limen.database.write_in_turns(some)
 
     for gallery in _galleries(limen):
         oldest = now() - timedelta(days=retention_days(limen, gallery))

@@ -4,16 +4,12 @@ One transaction takes it out of use. Its rows then go in short ones, which a pur
 process dies meanwhile.
 """
 
-import time
-
 from sqlalchemy import Connection, select
 
 from app.store import cameras, events, galleries, jobs, sightings, subjects
 from app.store.database import Database
 
 ROWS_A_TRANSACTION = 250
-OTHERS_TURN_S = 0.002
-"""Without a pause, this thread would win SQLite's one writer again and again."""
 
 
 def take_out_of_use(connection: Connection, gallery_id: str) -> None:
@@ -25,18 +21,16 @@ def take_out_of_use(connection: Connection, gallery_id: str) -> None:
 
 def clear_away(database: Database) -> None:
     """All galleries that are out of use."""
-    while True:
-        with database.write(flush=False) as connection:
-            hidden = select(galleries.table.c.id).where(galleries.is_hidden)
-            if (gallery_id := connection.scalar(hidden.limit(1).with_for_update())) is None:
-                return
-            _delete_some(connection, gallery_id)
-        time.sleep(OTHERS_TURN_S)
+    database.write_in_turns(_delete_some)
 
 
-def _delete_some(connection: Connection, gallery_id: str) -> None:
+def _delete_some(connection: Connection) -> bool:
+    hidden = select(galleries.table.c.id).where(galleries.is_hidden)
+    if (gallery_id := connection.scalar(hidden.limit(1).with_for_update())) is None:
+        return False
     for table in (sightings.table, subjects.table):
         some = select(table.c.id).where(table.c.gallery_id == gallery_id).limit(ROWS_A_TRANSACTION)
         if connection.execute(table.delete().where(table.c.id.in_(some))).rowcount:
-            return
+            return True
     connection.execute(galleries.table.delete().where(galleries.table.c.id == gallery_id))
+    return True

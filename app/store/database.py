@@ -3,7 +3,8 @@
 import shutil
 import sqlite3
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,6 +15,8 @@ from app.errors import InvalidInput, LimenError, StorageFull, Unavailable
 from app.store import scrubbing
 
 LOCK_WAIT_S = 30
+OTHERS_TURN_S = 0.002
+"""Without a pause, one thread would win SQLite's one writer again and again."""
 POSTGRESQL_DISK_FULL = "53100"
 POSTGRESQL_TIMEOUTS = {
     "connect_timeout": 3,
@@ -93,6 +96,14 @@ class Database:
                 if not self.file:
                     connection.exec_driver_sql(POSTGRESQL_IDLE_LIMIT)
                 yield connection
+
+    def write_in_turns(self, step: Callable[[Connection], bool]) -> None:
+        """Repeats `step` while it returns True, in transactions between which others write."""
+        while True:
+            with self.write(flush=False) as connection:
+                if not step(connection):
+                    return
+            time.sleep(OTHERS_TURN_S)
 
     def scrub(self) -> None:
         """Leave no byte of deleted rows in SQLite's files. PostgreSQL vacuums by itself."""
