@@ -51,9 +51,9 @@ def submit(
     try:
         limen.job_files.keep(job_id, uploads)
         with limen.database.write() as connection:
+            latest = galleries.current(connection, gallery.id, lock=True)
             if new.kind == "rebuild":
-                _plan_rebuild(limen, connection, gallery, new)
-            galleries.hold(connection, gallery.id)
+                _plan_rebuild(limen, connection, latest, new)
             _require_room(limen, connection)
             row = {"id": job_id, "kind": new.kind, "options": options, "uploads": hashes}
             repeats = {"idempotency": idempotency, "fingerprint": fingerprint}
@@ -145,7 +145,6 @@ def _rebuild_under_way(connection: Connection, gallery: GalleryRow) -> bool:
 
 
 def _plan_rebuild(limen: Limen, connection: Connection, gallery: GalleryRow, new: NewJob) -> None:
-    gallery = galleries.current(connection, gallery.id, lock=True)
     if _rebuild_under_way(connection, gallery):
         raise Conflict("rebuild_under_way", "The gallery is being rebuilt. Cancel that job first.")
     changes = GalleryChanges(descriptor=new.descriptor, augment=new.augment)
