@@ -91,11 +91,13 @@ class Features:
             hashlib.sha256(repr((take.key, recipe, options, version, _code())).encode()).digest()
             for take in takes
         ]
-        new = {key: take for key, take in zip(keys, takes, strict=True) if not self._holds(key)}
+        faces = {key: pickle.loads(kept) for key in keys if (kept := self._kept(key))}
+        new = {key: take for key, take in zip(keys, takes, strict=True) if key not in faces}
         observe = partial(self._observe, recipe=recipe, options=options)
         with side_by_side(observe, new.values(), min(usable_cores(), MOST_THREADS)) as found:
             for key, face in zip(with_progress(list(new), "Finding faces"), found, strict=True):
                 if not isinstance(face, Exception):
+                    faces[key] = face
                     self._cache.execute(
                         "REPLACE INTO faces VALUES (?, ?)", [key, pickle.dumps(face)]
                     )
@@ -103,10 +105,7 @@ class Features:
                     raise InvalidInput("bad_data", f"{new[key]}: {cause_of(face)}") from face
                 else:
                     unreadable[new[key].key] = cause_of(face)
-        return [pickle.loads(kept) if (kept := self._kept(key)) else None for key in keys]
-
-    def _holds(self, key: bytes) -> bool:
-        return bool(self._cache.execute("SELECT 1 FROM faces WHERE key = ?", [key]).fetchone())
+        return [faces.get(key) for key in keys]
 
     def _kept(self, key: bytes) -> bytes | None:
         row = self._cache.execute("SELECT face FROM faces WHERE key = ?", [key]).fetchone()
